@@ -1,0 +1,22 @@
+// Every capability that Graft defines. Anyone may define more, in a header of their own.
+#pragma once
+
+#include <graft/capabilities/activation.hpp>
+#include <graft/capabilities/convolution.hpp>
+#include <graft/capabilities/gemm.hpp>
+#include <graft/capabilities/map.hpp>
+#include <graft/capabilities/pool.hpp>
+#include <graft/capabilities/reduce.hpp>
+
+namespace graft {
+
+template <class... C>
+struct CapabilityList {};
+
+/// The one list to which a new capability is added.
+using Catalogue = CapabilityList<Sigmoid, SigmoidGradient, Tanh, TanhGradient, Relu, ReluGradient,
+                                 Softmax, SoftmaxGradient, LogSoftmax, LogSoftmaxGradient, Gemm,
+                                 Convolution, ConvolutionDataGradient, ConvolutionFilterGradient,
+                                 MaxPool, MaxPoolGradient, Map, Reduce>;
+
+}  // namespace graft

@@ -1,0 +1,3 @@
+add_subdirectory(first_operation)
+add_subdirectory(mnist)
+add_subdirectory(plugins)

@@ -1,0 +1,6 @@
+add_subdirectory(plugin)
+add_subdirectory(check)
+add_subdirectory(graph)
+add_subdirectory(io)
+add_subdirectory(nn)
+add_subdirectory(cli)

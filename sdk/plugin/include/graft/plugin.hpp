@@ -1,0 +1,7 @@
+// The kit for writing a plugin in C++. It is header-only, and a plugin never links the core.
+#pragma once
+
+#include <graft/capabilities.hpp>
+#include <graft/plugin/as_map.hpp>
+#include <graft/plugin/entry.hpp>
+#include <graft/plugin/offer.hpp>
