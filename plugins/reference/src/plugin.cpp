@@ -1,0 +1,44 @@
+// The plainest loops that compute each capability: the oracle of `graft check`, and the backend to
+// debug on. It runs on the calling thread alone.
+#include "convolution.hpp"
+#include "gemm.hpp"
+#include "in_float64.hpp"
+#include "map.hpp"
+#include "pool.hpp"
+#include "reduce.hpp"
+#include "softmax.hpp"
+
+namespace graft::reference {
+namespace {
+
+template <class C>
+using Formula = plugin::AsMap<C, MapKernel>;
+
+struct Reference : plugin::Backend {
+  explicit Reference(const plugin::Host& services) : Backend(services) {
+    plugin::offer<Formula<Sigmoid>, Formula<SigmoidGradient>>(*this);
+    plugin::offer<Formula<Tanh>, Formula<TanhGradient>>(*this);
+    plugin::offer<Formula<Relu>, Formula<ReluGradient>>(*this);
+    offer_loops<Softmax, softmax>();
+    offer_loops<SoftmaxGradient, softmax_gradient>();
+    offer_loops<LogSoftmax, log_softmax>();
+    offer_loops<LogSoftmaxGradient, log_softmax_gradient>();
+    offer_loops<Gemm, gemm>();
+    offer_loops<Convolution, convolution>();
+    offer_loops<ConvolutionDataGradient, convolution_data_gradient>();
+    offer_loops<ConvolutionFilterGradient, convolution_filter_gradient>();
+    offer_loops<MaxPool, max_pool>();
+    offer_loops<MaxPoolGradient, max_pool_gradient>();
+    plugin::offer<MapKernel, ReduceKernel>(*this);
+  }
+
+  template <class C, auto Compute>
+  void offer_loops() {
+    plugin::offer<InFloat64<C, Compute>>(*this);
+  }
+};
+
+}  // namespace
+}  // namespace graft::reference
+
+GRAFT_PLUGIN_BACKEND("reference", GRAFT_VERSION, graft::reference::Reference)
