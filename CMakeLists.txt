@@ -42,7 +42,7 @@ endfunction()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem program_options)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 
 add_subdirectory(core)
 add_subdirectory(sdk)

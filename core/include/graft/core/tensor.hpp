@@ -132,12 +132,15 @@ class GRAFT_API Tensor {
   Tensor(std::shared_ptr<detail::Storage> storage, const View& view);
   static void expect_count(const Layout& layout, std::size_t count);
   detail::Storage& storage() const;
+  bool covers_storage() const;
   void expect_contiguous(DType dtype) const;
   const void* contiguous_data(DType dtype) const;
   std::span<std::byte> open_guard(DType dtype, Access access) const;
   void close_guard(bool finished) const noexcept;
 
   std::shared_ptr<detail::Storage> storage_;
+  // Both follow from the view; they are kept because every call needs them.
+  std::size_t byte_offset_ = 0;
   std::uint32_t alignment_ = 0;
   View view_;
 };

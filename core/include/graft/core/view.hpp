@@ -33,7 +33,7 @@ struct GRAFT_API View : Layout {
   friend bool operator==(const View&, const View&) = default;
 };
 
-/// `target`, with its one -1, if any, replaced so that it has the elements of `source`.
-GRAFT_API Shape resolve_reshape(const Shape& source, Shape target);
+/// `wanted`, with its one -1, if any, replaced so that it has the elements of `source`.
+GRAFT_API Shape resolve_reshape(const Shape& source, const Shape& wanted);
 
 }  // namespace graft

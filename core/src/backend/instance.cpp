@@ -1,0 +1,165 @@
+#include "backend/instance.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <utility>
+
+#include "tensor/allocation.hpp"
+
+namespace graft::detail {
+namespace {
+
+void expect_table(bool sound, std::string_view table) {
+  if (!sound) throw Error(fmt::format("its {} table lacks a required field", table));
+}
+
+std::string kind_name(std::uint32_t kind) {
+  if (kind == GRAFT_DEVICE_CPU) return "cpu";
+  return kind == GRAFT_DEVICE_GPU ? "gpu" : "accelerator";
+}
+
+}  // namespace
+
+Instance::Instance(std::unique_ptr<HostTable> host, const graft_backend* backend, PluginInfo info)
+    : host_(std::move(host)), backend_{read_table(backend)}, info_(std::move(info)) {
+  const graft_backend& table = backend_.table;
+  expect_table(table.size >= offsetof(graft_backend, devices) &&
+                   (table.capabilities || table.capability_count == 0) &&
+                   (table.devices || table.device_count == 0),
+               "backend");
+  read_capabilities();
+  read_devices();
+  read_memory_and_queue();
+  info_.status = PluginStatus::loaded;
+}
+
+Instance::~Instance() { finish_batch(); }
+
+void Instance::read_capabilities() {
+  const graft_backend& table = backend_.table;
+  for (const graft_capability* entry : std::span(table.capabilities, table.capability_count)) {
+    const graft_capability& capability = capabilities_.emplace_back(read_table(entry));
+    expect_table(capability.id && capability.query && capability.prepare, "capability");
+    auto offered = std::ranges::find(info_.capabilities, capability.id, &OfferedCapability::id);
+    if (offered == info_.capabilities.end()) {
+      offered = info_.capabilities.insert(offered, {capability.id});
+    }
+    offered->tolerance = std::max(offered->tolerance, capability.tolerance);
+  }
+}
+
+void Instance::read_devices() {
+  const graft_backend& table = backend_.table;
+  for (std::uint32_t i = 0; i < table.device_count; ++i) {
+    const graft_device device = read_table(table.devices[i]);
+    info_.devices.push_back({text_or_empty(device.name), kind_name(device.kind),
+                             device.compute_units, device.memory_bytes, i == table.chosen_device});
+  }
+  if (info_.devices.empty()) {
+    info_.devices.push_back({"host CPU", "cpu", host_->get()->thread_count, 0, true});
+  }
+  expect_table(table.chosen_device < info_.devices.size(), "backend");
+}
+
+void Instance::read_memory_and_queue() {
+  if (backend_.table.memory) {
+    memory_ = read_table(backend_.table.memory);
+    expect_table(memory_.allocate && memory_.release && memory_.upload && memory_.download &&
+                     memory_.alignment >= 8 && std::has_single_bit(memory_.alignment),
+                 "memory");
+  }
+  if (backend_.table.queue) {
+    queue_ = read_table(backend_.table.queue);
+    expect_table(queue_.wait != nullptr, "queue");
+    if (!space()) throw Error("it has a queue, but no memory of its own");
+    batch_ = std::make_shared<Batch>();
+  }
+}
+
+std::uint32_t Instance::alignment() const {
+  return memory_.allocate ? memory_.alignment : kHostAlignment;
+}
+
+std::unique_lock<std::recursive_mutex> Instance::take_turn(bool uses_queue) {
+  std::unique_lock turn(mutex_, std::defer_lock);
+  if (is_serial() || (uses_queue && queue_.wait)) turn.lock();
+  return turn;
+}
+
+void Instance::raise(graft_status status, std::string_view operation, const Message& message) {
+  const std::string text = fmt::format("{}: {} failed: {}", info_.name, operation, message.str());
+  if (status == GRAFT_OUT_OF_MEMORY) throw OutOfMemoryError(text);
+  if (status != GRAFT_DEVICE_LOST) throw BackendError(text);
+  const std::lock_guard lock(mutex_);
+  if (!is_lost()) {
+    loss_ = std::make_exception_ptr(DeviceLostError(text + " (the device is lost)"));
+    lost_.store(true, std::memory_order_release);
+  }
+  std::rethrow_exception(loss_);
+}
+
+void Instance::clean_up(void (*function)(void*), void* state) {
+  const auto turn = take_turn(false);
+  if (function) function(state);
+}
+
+/// Returns the failure, if any. The caller has the turn.
+std::exception_ptr Instance::finish_batch() {
+  if (!batch_) return is_lost() ? loss_ : nullptr;
+  const std::shared_ptr<Batch> batch = std::exchange(batch_, std::make_shared<Batch>());
+  try {
+    invoke("queued work",
+           [&](graft_message* error) { return queue_.wait(backend_.table.state, error); });
+  } catch (const BackendError&) {
+    batch->error = std::current_exception();
+    batch->failed = true;
+  }
+  return batch->error;
+}
+
+void Instance::wait() {
+  const auto turn = take_turn(true);
+  if (const std::exception_ptr error = finish_batch()) std::rethrow_exception(error);
+}
+
+void* Instance::allocate(std::size_t bytes) {
+  if (bytes > memory_.largest_allocation) {
+    throw OutOfMemoryError(fmt::format("{}: cannot allocate {} bytes: its largest allocation is {}",
+                                       info_.name, bytes, memory_.largest_allocation));
+  }
+  void* memory = nullptr;
+  call("allocate", [&](graft_message* error) {
+    return memory_.allocate(backend_.table.state, bytes, &memory, error);
+  });
+  return memory;
+}
+
+void Instance::release(void* memory) noexcept {
+  const auto turn = take_turn(false);
+  memory_.release(backend_.table.state, memory);
+}
+
+BatchPtr Instance::upload(graft_buffer target, const void* source, std::size_t bytes) {
+  return submit("upload", {}, [&](graft_message* error) {
+    return memory_.upload(backend_.table.state, target, source, bytes, error);
+  });
+}
+
+void Instance::download(void* target, graft_buffer source, std::size_t bytes,
+                        const BatchPtr& source_batch) {
+  const auto turn = take_turn(true);
+  finish_batch();
+  submit("download", {&source_batch, 1}, [&](graft_message* error) {
+    return memory_.download(backend_.table.state, target, source, bytes, error);
+  });
+}
+
+std::shared_ptr<WorkspacePool> Instance::workspaces() {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<WorkspacePool> pool = workspaces_.lock();
+  if (!pool) workspaces_ = pool = std::make_shared<WorkspacePool>(space());
+  return pool;
+}
+
+}  // namespace graft::detail

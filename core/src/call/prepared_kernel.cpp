@@ -1,0 +1,199 @@
+#include "call/prepared_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <graft/core/backend.hpp>
+
+#include "call/empty.hpp"
+
+namespace graft {
+namespace detail {
+namespace {
+
+bool same_layout(const Layout& a, const Layout& b) {
+  if (a.dtype != b.dtype || a.rank() != b.rank()) return false;
+  for (std::size_t axis = 0; axis < a.rank(); ++axis) {
+    if (a.shape[axis] != b.shape[axis]) return false;
+    if (a.strides[axis] != b.strides[axis] && a.shape[axis] != 1) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+AbiProblem::AbiProblem(const AnyProblem& problem, const Instance& backend) {
+  for (const Operand& operand : problem.operands()) {
+    operands_.push_back(operand.to_abi());
+    operands_.back().alignment = std::min(operand.alignment, backend.alignment());
+  }
+  table_ = {sizeof(table_), static_cast<std::uint32_t>(operands_.size()), operands_.data(),
+            problem.params().data(), problem.params().size()};
+}
+
+PreparedKernel::PreparedKernel(std::shared_ptr<Instance> backend,
+                               const graft_capability* capability, AnyProblem problem)
+    : backend_(std::move(backend)),
+      problem_(std::move(problem)),
+      operands_(problem_.operands()),
+      kernel_{*backend_},
+      workspaces_(backend_->workspaces()),
+      memory_alignment_(backend_->alignment()) {
+  if (!capability) return;
+  const AbiProblem request(problem_, *backend_);
+  const std::string operation = fmt::format("preparing {}", problem_.capability().name);
+  const graft_kernel* table = nullptr;
+  backend_->call(operation, [&](graft_message* error) {
+    return capability->prepare(capability->state, request.get(), &table, error);
+  });
+  kernel_.table = read_table(table);
+  if (!kernel_.table.run) {
+    throw BackendError(fmt::format("{}: {} gave no kernel", backend_->info().name, operation));
+  }
+  read_packings();
+  direct_ = !backend_->space() && !backend_->is_serial() && packings_.empty();
+  const WorkspacePool::Lease reserved_before_any_call(*workspaces_, workspace_bytes());
+}
+
+void PreparedKernel::read_packings() {
+  packings_ = {kernel_.table.packings, kernel_.table.packing_count};
+  for (const graft_packing& packing : packings_) {
+    if (!kernel_.table.pack || !packing.format || packing.operand >= operands_.size() ||
+        !operands_[packing.operand].constant) {
+      throw BackendError(fmt::format("{}: {} may ask to pack only constant operands",
+                                     backend_->info().name, problem_.capability().name));
+    }
+  }
+}
+
+template <bool Exactly>
+[[gnu::always_inline]] inline bool PreparedKernel::matches(TensorList tensors) const {
+  if (tensors.size() != operands_.size()) return false;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const Operand& wanted = operands_[i];
+    const Tensor& tensor = *tensors[i];
+    const Storage* storage = TensorAccess::storage(tensor);
+    if (!storage || !same_layout(wanted, tensor.layout())) return false;
+    const std::uint32_t alignment = TensorAccess::alignment(tensor);
+    if constexpr (Exactly) {
+      if (alignment != wanted.alignment || storage->is_constant() != wanted.constant) return false;
+    } else {
+      if (alignment < wanted.alignment && alignment < memory_alignment_) return false;
+      if (wanted.constant && !storage->is_constant()) return false;
+    }
+    for (std::size_t j = 0; j < i; ++j) {
+      if (!wanted.is_written() && !operands_[j].is_written()) continue;
+      const bool aliased = ((wanted.aliases >> j | operands_[j].aliases >> i) & 1) != 0;
+      if (overlap(tensor, *tensors[j]) != (aliased ? Overlap::same : Overlap::none)) return false;
+    }
+  }
+  return true;
+}
+
+bool PreparedKernel::is_for(std::span<const std::byte> params, TensorList tensors) const {
+  return matches<true>(tensors) &&
+         (params.empty() ||
+          std::memcmp(params.data(), problem_.params().data(), params.size()) == 0);
+}
+
+void PreparedKernel::check_and_run(TensorList tensors, bool may_sync) const {
+  if (!matches<false>(tensors)) refuse(tensors);
+  run(tensors, may_sync);
+}
+
+void PreparedKernel::refuse(TensorList tensors) const {
+  const AnyProblem given = AnyProblem::of_call(problem_.capability(), problem_.params(), tensors);
+  const std::string prepared = to_string(problem_);
+  const std::string got = to_string(given);
+  throw ShapeError(fmt::format(
+      "{}: the kernel was prepared for {}; got {}. Prepare another, or make a managed call",
+      problem_.capability().name, prepared,
+      got == prepared ? "another alignment, constancy or in-place use" : got));
+}
+
+void PreparedKernel::run(TensorList tensors, bool may_sync) const {
+  graft_buffer buffers[GRAFT_MAX_OPERANDS];
+  bool ready = direct_ && !backend_->is_lost();
+  for (std::size_t i = 0; ready && i < tensors.size(); ++i) {
+    buffers[i] = {TensorAccess::storage(*tensors[i])->ready_on_host(operands_[i].is_written()),
+                  TensorAccess::byte_offset(*tensors[i])};
+    ready = buffers[i].memory != nullptr;
+  }
+  if (!ready) {
+    run_with_bookkeeping(tensors, may_sync);
+    return;
+  }
+  const WorkspacePool::Lease workspace(*workspaces_, workspace_bytes());
+  Message message;
+  const graft_status status =
+      kernel_.table.run(kernel_.table.state, buffers, workspace.buffer(), &message);
+  if (status == GRAFT_OK) return;
+  try {
+    backend_->raise(status, problem_.capability().name, message);
+  } catch (...) {
+    invalidate_outputs(tensors);
+    throw;
+  }
+}
+
+Binding PreparedKernel::bind(const Tensor& tensor, std::size_t operand, bool may_sync) const {
+  Binding source =
+      TensorAccess::acquire(tensor, backend_->space(), operands_[operand].access, may_sync);
+  const auto packing = std::ranges::find(packings_, operand, &graft_packing::operand);
+  if (packing == packings_.end()) return source;
+  const auto pack = [&](graft_buffer target) {
+    return backend_->submit("pack", {&source.batch, 1}, [&](graft_message* error) {
+      return kernel_.table.pack(kernel_.table.state, packing->operand, source.buffer, target,
+                                error);
+    });
+  };
+  return TensorAccess::storage(tensor)->packed(*backend_, *packing, tensor.layout(),
+                                               std::cref(pack));
+}
+
+void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync) const {
+  if (!kernel_.table.run) {
+    run_empty(problem_, tensors);
+    return;
+  }
+  std::array<graft_buffer, GRAFT_MAX_OPERANDS> buffers{};
+  std::array<BatchPtr, GRAFT_MAX_OPERANDS> inputs;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    Binding binding = bind(*tensors[i], i, may_sync);
+    buffers[i] = binding.buffer;
+    inputs[i] = std::move(binding.batch);
+  }
+  const WorkspacePool::Lease workspace(*workspaces_, workspace_bytes());
+  try {
+    const BatchPtr batch = backend_->submit(
+        problem_.capability().name, {inputs.data(), tensors.size()}, [&](graft_message* error) {
+          return kernel_.table.run(kernel_.table.state, buffers.data(), workspace.buffer(), error);
+        });
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (operands_[i].is_written()) {
+        TensorAccess::storage(*tensors[i])->commit(backend_->space(), batch);
+      }
+    }
+  } catch (...) {
+    invalidate_outputs(tensors);
+    throw;
+  }
+}
+
+/// With the exception that is being handled.
+void PreparedKernel::invalidate_outputs(TensorList tensors) const {
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (operands_[i].is_written()) {
+      TensorAccess::storage(*tensors[i])->invalidate(std::current_exception());
+    }
+  }
+}
+
+}  // namespace detail
+
+void Kernel::run(TensorList tensors) const { prepared_->check_and_run(tensors, false); }
+void Kernel::sync_and_run(TensorList tensors) const { prepared_->check_and_run(tensors, true); }
+const AnyProblem& Kernel::problem() const { return prepared_->problem(); }
+Backend Kernel::backend() const { return Backend(prepared_->backend()); }
+std::size_t Kernel::workspace_bytes() const { return prepared_->workspace_bytes(); }
+
+}  // namespace graft
