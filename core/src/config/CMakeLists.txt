@@ -1,0 +1,1 @@
+target_sources(graft_core PRIVATE file.cpp load.cpp settings.cpp)

@@ -1,0 +1,1 @@
+graft_add_test(config SOURCES config_test.cpp LIBRARIES graft::core)

@@ -1,0 +1,75 @@
+// Which of the flags, the variables and the file gives each setting.
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "config/settings.hpp"
+
+namespace graft {
+namespace {
+
+using detail::variable;
+
+// A hundred times any real config, and small enough that a model given by mistake fails at once.
+constexpr std::size_t kMaxFileBytes = std::size_t{256} << 10;
+
+Config read_file(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text(kMaxFileBytes + 1, '\0');
+  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!stream.is_open() || stream.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    throw ConfigError("cannot read the config file \"" + file.string() + "\": " + cause);
+  }
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  if (text.size() > kMaxFileBytes) {
+    detail::refuse(file.string(), "larger than 256 KiB, the limit for a config file");
+  }
+  return Config::parse(text, file);
+}
+
+/// Applies the flag or, without one, the variable. Returns whether there was either.
+bool override_with(const std::string& key, const std::optional<std::string>& flag,
+                   const char* variable_name, Config& config) {
+  const std::optional<std::string> value = flag ? flag : variable(variable_name);
+  if (value) detail::apply({key, *value, flag ? "--" + key : variable_name}, config);
+  return value.has_value();
+}
+
+void add_plugin_path(Config& config) {
+  std::istringstream entries(variable("GRAFT_PLUGIN_PATH").value_or(""));
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    std::error_code no_working_directory;
+    const std::string folder = std::filesystem::absolute(entry, no_working_directory).string();
+    detail::apply({"plugin_path", entry.empty() ? "" : folder, "GRAFT_PLUGIN_PATH"}, config);
+  }
+}
+
+std::filesystem::path user_cache_dir() {
+  const std::filesystem::path cache = variable("XDG_CACHE_HOME").value_or("");
+  if (cache.is_absolute()) return cache / "graft";
+  const std::filesystem::path home = variable("HOME").value_or("");
+  return home.is_absolute() ? home / ".cache" / "graft" : "";
+}
+
+}  // namespace
+
+Config Config::load(const ConfigFlags& flags) {
+  std::optional<std::filesystem::path> file = flags.config;
+  if (!file) file = variable("GRAFT_CONFIG");
+  Config config = file ? read_file(*file) : Config{};
+
+  if (override_with("backends", flags.backends, "GRAFT_BACKENDS", config)) {
+    config.routes.clear();
+    std::erase_if(config.origins, [](const auto& of) { return of.first.starts_with("route."); });
+  }
+  override_with("threads", flags.threads, "GRAFT_THREADS", config);
+  add_plugin_path(config);
+  if (!config.origins.contains("cache_dir")) config.cache_dir = user_cache_dir();
+  return config;
+}
+
+Config Config::from_file(const std::filesystem::path& file) { return load({.config = file}); }
+
+}  // namespace graft
