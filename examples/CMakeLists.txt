@@ -1,3 +1,3 @@
 add_subdirectory(first_operation)
-add_subdirectory(mnist)
+graft_add_part(mnist PARTS sdk/cli sdk/nn)
 add_subdirectory(plugins)

@@ -1,5 +1,11 @@
 # The core looks for plugins in graft/ beside itself.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft)
 
-add_subdirectory(native)
-add_subdirectory(reference)
+graft_bundle_plugin(native PACKAGES hwy=libhwy-dev)
+graft_bundle_plugin(reference)
+graft_check_required_plugins()
+
+# A parent project that builds only its application needs the default backend all the same.
+if(NOT PROJECT_IS_TOP_LEVEL AND TARGET graft-native)
+  add_dependencies(graft_core graft-native)
+endif()

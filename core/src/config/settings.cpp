@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
@@ -18,6 +17,9 @@ namespace {
 
 // Above any machine's cores; a typing slip must not start a million threads.
 constexpr std::size_t kMaxThreads = 4096;
+
+// By LogLevel's value.
+constexpr std::string_view kLevelNames[] = {"off", "error", "warning", "info", "debug"};
 
 std::string_view without_mark(std::string_view name) {
   return name.ends_with('?') ? name.substr(0, name.size() - 1) : name;
@@ -62,13 +64,10 @@ std::size_t thread_count(const Setting& setting) {
 }
 
 LogLevel log_level(const Setting& setting) {
-  const std::array<std::string, 5> levels{"off", "error", "warning", "info", "debug"};
-  constexpr std::array kValues{LogLevel::off, LogLevel::error, LogLevel::warning, LogLevel::info,
-                               LogLevel::debug};
+  const std::vector<std::string> levels(std::begin(kLevelNames), std::end(kLevelNames));
   const std::string name = folded(setting.value);
-  for (std::size_t i = 0; i < levels.size(); ++i) {
-    if (levels[i] == name) return kValues[i];
-  }
+  const auto found = std::ranges::find(levels, name);
+  if (found != levels.end()) return static_cast<LogLevel>(found - levels.begin());
   refuse(setting.origin, fmt::format(R"(unknown log level "{}"{})", name, suggest(name, levels)));
 }
 
@@ -154,3 +153,7 @@ std::optional<std::string> variable(const char* name) {
 }
 
 }  // namespace graft::detail
+
+std::string_view graft::name_of(LogLevel level) {
+  return detail::kLevelNames[static_cast<std::size_t>(level)];
+}

@@ -21,6 +21,9 @@ enum class LogLevel : std::uint32_t {
   debug = GRAFT_LOG_DEBUG,
 };
 
+/// The level's name in a config file.
+GRAFT_API std::string_view name_of(LogLevel level);
+
 /// The three flags that choose a config, as the user typed them.
 struct ConfigFlags {
   std::optional<std::filesystem::path> config{};

@@ -1,0 +1,21 @@
+// The one list of commands. Each is defined in the file of its name.
+#pragma once
+
+#include <graft/command_line.hpp>
+
+namespace graft::cli {
+
+int plugins(CommandLine& line);
+int capabilities(CommandLine& line);
+int config(CommandLine& line);
+int new_plugin(CommandLine& line);
+
+inline constexpr Program kCommands[] = {
+    {"graft plugins", "List every plugin file found, and whether it loads.", plugins},
+    {"graft capabilities", "Show which backend runs which capability, in which dtypes.",
+     capabilities},
+    {"graft config", "Show the settings in force, and where each came from.", config},
+    {"graft new-plugin", "Write the folder NAME, with a working plugin to start from.", new_plugin},
+};
+
+}  // namespace graft::cli

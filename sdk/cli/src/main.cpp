@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands.hpp"
+#include "table.hpp"
+
+namespace graft::cli {
+namespace {
+
+/// The word after "graft".
+std::string_view word_of(const Program& command) {
+  std::string_view word = command.name;
+  word.remove_prefix(word.find(' ') + 1);
+  return word;
+}
+
+std::string overview() {
+  Table commands;
+  for (const Program& command : kCommands) {
+    commands.push_back({fmt::format("  {}", word_of(command)), std::string(command.summary)});
+  }
+  return "Commands, each with its own --help:\n" + aligned(commands);
+}
+
+/// With no command, only --help and --version are right.
+int without_command(CommandLine& line) {
+  const auto& command = line.argument("COMMAND", "what to do\n\n" + overview());
+  line.parse();
+  const bool known = std::ranges::count(kCommands, command, word_of) != 0;
+  if (known) throw UsageError(fmt::format("put the command first: graft {} [options]", command));
+  throw UsageError(fmt::format("unknown command \"{}\"\n\n{}", command, overview()));
+}
+
+}  // namespace
+}  // namespace graft::cli
+
+int main(int argc, char** argv) {
+  for (const graft::Program& command : graft::cli::kCommands) {
+    if (argc > 1 && graft::cli::word_of(command) == argv[1]) {
+      return graft::run_program(command, argc - 1, argv + 1);
+    }
+  }
+  return graft::run_program(
+      {"graft", "Inspects, checks and starts Graft's backends.", graft::cli::without_command}, argc,
+      argv);
+}

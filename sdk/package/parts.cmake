@@ -1,0 +1,68 @@
+# The folders that are built only where what they need is found.
+
+# graft_add_part(FOLDER [REQUIRED] [PACKAGES CMAKE_NAME=DEBIAN_NAME...] [PARTS FOLDER...])
+# adds the folder, or says why it is left out. PARTS are named from the top of the tree. A parent
+# project builds a part that is not REQUIRED only if it links it.
+function(graft_add_part folder)
+  cmake_parse_arguments(PARSE_ARGV 1 part REQUIRED "" "PACKAGES;PARTS")
+  file(RELATIVE_PATH part ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set(lacking "")
+  foreach(names IN LISTS part_PACKAGES)
+    string(REPLACE "=" ";" names ${names})
+    list(POP_FRONT names package debian_package)
+    find_package(${package} QUIET)
+    if(NOT ${package}_FOUND)
+      list(APPEND lacking "${package} (Debian: ${debian_package})")
+    endif()
+  endforeach()
+  get_property(added GLOBAL PROPERTY graft_parts)
+  foreach(other IN LISTS part_PARTS)
+    if(NOT other IN_LIST added)
+      list(APPEND lacking ${other})
+    endif()
+  endforeach()
+
+  list(JOIN lacking " and " lacking)
+  if(lacking AND part_REQUIRED)
+    message(FATAL_ERROR "${part} is required, and needs ${lacking}")
+  elseif(lacking)
+    message(STATUS "Graft leaves out ${part}, which needs ${lacking}")
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY graft_parts ${part})
+  if(PROJECT_IS_TOP_LEVEL OR GRAFT_INSTALL OR part_REQUIRED)
+    add_subdirectory(${folder})
+  else()
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  endif()
+endfunction()
+
+string(REPLACE "," ";" graft_required_plugins "${GRAFT_REQUIRE_PLUGINS}")
+
+# graft_bundle_plugin(NAME ...) adds a plugin's folder as graft_add_part does, and installs it in a
+# component of its own. The default backend is part of the runtime.
+function(graft_bundle_plugin name)
+  set_property(GLOBAL APPEND PROPERTY graft_bundled_plugins ${name})
+  if(name IN_LIST graft_required_plugins OR "all" IN_LIST graft_required_plugins)
+    list(APPEND ARGN REQUIRED)
+  endif()
+  graft_add_part(${name} ${ARGN})
+  if(GRAFT_INSTALL AND TARGET graft-${name})
+    set(component plugin-${name})
+    if(name STREQUAL native)
+      set(component runtime)
+    endif()
+    install(TARGETS graft-${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/graft COMPONENT ${component})
+  endif()
+endfunction()
+
+# Comes after the last graft_bundle_plugin.
+function(graft_check_required_plugins)
+  get_property(bundled GLOBAL PROPERTY graft_bundled_plugins)
+  list(REMOVE_ITEM graft_required_plugins all ${bundled})
+  if(graft_required_plugins)
+    list(JOIN bundled ", " bundled)
+    message(FATAL_ERROR
+      "GRAFT_REQUIRE_PLUGINS names \"${graft_required_plugins}\"; the choices are ${bundled}, all")
+  endif()
+endfunction()

@@ -1,0 +1,45 @@
+# How Graft's libraries and programs are made and installed. The component "runtime" is what runs,
+# and "sdk" is what people build with.
+
+# graft_add_library(NAME KIND [UNINSTALLED] SOURCES...) makes graft::NAME, with its public headers
+# in include/. Unless it is UNINSTALLED, find_package(graft) and pkg-config know it too. A SHARED
+# one keeps its private dependencies from those who link it.
+function(graft_add_library name kind)
+  cmake_parse_arguments(PARSE_ARGV 2 library UNINSTALLED "" "")
+  set(target graft_${name})
+  add_library(${target} ${kind} ${library_UNPARSED_ARGUMENTS})
+  add_library(graft::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  set(headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  if(kind STREQUAL INTERFACE)
+    target_include_directories(${target} INTERFACE ${headers})
+  else()
+    target_include_directories(${target} PUBLIC ${headers} PRIVATE src)
+  endif()
+  if(kind STREQUAL SHARED)
+    target_link_options(${target} PRIVATE "LINKER:-z,defs")
+    set_target_properties(${target} PROPERTIES
+      VERSION ${PROJECT_VERSION}
+      SOVERSION ${PROJECT_VERSION_MAJOR}
+      INSTALL_RPATH "$ORIGIN")
+  endif()
+
+  if(library_UNINSTALLED OR NOT GRAFT_INSTALL)
+    return()
+  endif()
+  install(TARGETS ${target} EXPORT graft
+    LIBRARY COMPONENT runtime NAMELINK_COMPONENT sdk
+    ARCHIVE COMPONENT sdk
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY include/ TYPE INCLUDE COMPONENT sdk)
+  set_property(GLOBAL APPEND PROPERTY graft_installed_libraries ${name})
+endfunction()
+
+# Installs a program, which finds Graft's libraries wherever the tree is moved.
+function(graft_install_program target)
+  if(GRAFT_INSTALL)
+    file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")
+    install(TARGETS ${target} COMPONENT runtime)
+  endif()
+endfunction()
