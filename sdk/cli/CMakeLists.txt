@@ -2,6 +2,7 @@ add_subdirectory(command_line)
 
 add_executable(graft
   src/capabilities.cpp
+  src/check.cpp
   src/config.cpp
   src/describe.cpp
   src/main.cpp
@@ -9,7 +10,7 @@ add_executable(graft
   src/plugins.cpp
   src/table.cpp)
 target_link_libraries(graft
-  PRIVATE graft::command_line Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE graft::check graft::command_line Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(graft PRIVATE command_line/src ${CMAKE_CURRENT_BINARY_DIR})
 graft_install_program(graft)
 

@@ -9,6 +9,7 @@ int plugins(CommandLine& line);
 int capabilities(CommandLine& line);
 int config(CommandLine& line);
 int new_plugin(CommandLine& line);
+int check(CommandLine& line);
 
 inline constexpr Program kCommands[] = {
     {"graft plugins", "List every plugin file found, and whether it loads.", plugins},
@@ -16,6 +17,7 @@ inline constexpr Program kCommands[] = {
      capabilities},
     {"graft config", "Show the settings in force, and where each came from.", config},
     {"graft new-plugin", "Write the folder NAME, with a working plugin to start from.", new_plugin},
+    {"graft check", "Compare a plugin with the reference on seeded cases.", check},
 };
 
 }  // namespace graft::cli

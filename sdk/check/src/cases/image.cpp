@@ -1,0 +1,206 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <graft/capabilities/convolution.hpp>
+#include <graft/capabilities/pool.hpp>
+
+#include "generators.hpp"
+#include "random.hpp"
+
+namespace graft::check {
+namespace {
+
+constexpr unsigned kTuned = kDense | kLayouts;
+// How many windows are drawn at random for each capability and dtype.
+constexpr int kRandomWindows = 24;
+
+/// A window over an image.
+struct Sliding {
+  std::string label;
+  unsigned coverage;
+  Shape x;
+  Shape taps;
+  Window window{};
+};
+
+struct Layer : Sliding {
+  std::int64_t filters;
+  std::int64_t groups = 1;
+};
+
+Window window_of(std::int64_t stride, std::int64_t padding, std::int64_t dilation = 1) {
+  Window window;
+  std::ranges::fill(window.stride, stride);
+  std::ranges::fill(window.dilation, dilation);
+  std::ranges::fill(window.pad_before, padding);
+  std::ranges::fill(window.pad_after, padding);
+  return window;
+}
+
+constexpr Window kUneven{{2, 3, 1}, {2, 1, 2}, {0, 2, 1}, {3, 1, 0}};
+
+std::string describe(const Sliding& sliding) {
+  const auto text = [&](const std::int64_t* values) {
+    return to_string(Dims(std::span(values, sliding.taps.size())));
+  };
+  const Window& window = sliding.window;
+  return fmt::format("taps {}, stride {}, dilation {}, padding {} before and {} after",
+                     to_string(sliding.taps), text(window.stride), text(window.dilation),
+                     text(window.pad_before), text(window.pad_after));
+}
+
+Sliding random_sliding(int number, std::int64_t channels, Random& random) {
+  Sliding sliding{fmt::format("random{}", number), kTuned, {random.whole(1, 3), channels}, {}};
+  Window& window = sliding.window;
+  const int rank = 1 + number % GRAFT_MAX_SPATIAL_RANK;
+  for (int i = 0; i < rank; ++i) {
+    sliding.taps.push_back(random.whole(1, 6 - rank));
+    window.stride[i] = random.chance(0.5) ? 1 : random.whole(2, 3);
+    window.dilation[i] = random.chance(0.7) ? 1 : 2;
+    window.pad_before[i] = random.whole(0, 2);
+    window.pad_after[i] = random.whole(0, 2);
+    const std::int64_t reach = (sliding.taps[i] - 1) * window.dilation[i] + 1;
+    const std::int64_t least = reach - window.pad_before[i] - window.pad_after[i];
+    sliding.x.push_back(std::max<std::int64_t>(least, 1) + random.whole(0, 36 / rank / rank));
+  }
+  return sliding;
+}
+
+std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
+  const Window same = window_of(1, 1);
+  std::vector<Layer> all{{{"3x3", kEverything, {2, 5, 9, 11}, {3, 3}, same}, 7}};
+  if (is_half(dtype)) return all;
+  all.insert(
+      all.end(),
+      {
+          {{"1d", kEverything, {2, 3, 41}, {5}, window_of(1, 2)}, 6},
+          {{"3d", kEverything, {2, 3, 5, 6, 7}, {3, 2, 3}, same}, 5},
+          {{"uneven", kEverything, {2, 6, 11, 13}, {2, 3}, kUneven}, 9, 3},
+          {{"5x5_one_channel", kTuned, {5, 1, 28, 28}, {5, 5}}, 10},
+          {{"5x5", kTuned | kThreads, {5, 10, 12, 12}, {5, 5}}, 16},
+          {{"1x1", kTuned | kViews, {2, 35, 7, 9}, {1, 1}}, 67},
+          {{"1x1_stride2", kTuned, {2, 32, 9, 8}, {1, 1}, window_of(2, 0)}, 48},
+          {{"1x1_padded", kTuned, {1, 3, 4, 5}, {1, 1}, window_of(1, 2)}, 4},
+          {{"3x3_stride2", kTuned, {2, 17, 12, 11}, {3, 3}, window_of(2, 1)}, 33},
+          {{"3x3_dilated", kTuned, {2, 8, 12, 11}, {3, 3}, window_of(1, 2, 2)}, 16},
+          {{"7x7_stride2", kTuned, {1, 3, 25, 27}, {7, 7}, window_of(2, 3)}, 32},
+          {{"whole_image", kTuned, {3, 6, 5, 4}, {5, 4}}, 19},
+          {{"depthwise", kTuned | kViews, {2, 35, 9, 20}, {3, 3}, same}, 35, 35},
+          {{"depthwise_5x5_stride2", kTuned, {2, 16, 13, 13}, {5, 5}, window_of(2, 2)}, 16, 16},
+          {{"depthwise_multiplier", kTuned, {2, 5, 8, 7}, {3, 3}, same}, 15, 5},
+          {{"groups", kTuned, {2, 32, 6, 7}, {3, 3}, same}, 40, 2},
+          {{"3x3_many_channels", kTuned, {1, 130, 5, 6}, {3, 3}, same}, 70},
+          {{"large_batch", kTuned, {67, 4, 8, 8}, {3, 3}}, 8},
+          {{"large_image", kTuned, {1, 3, 70, 131}, {3, 3}, same}, 5},
+      });
+  // The reference takes a tenth of a second over this one.
+  if (dtype == DType::f32)
+    all.push_back({{"3x3_large", kTuned, {2, 64, 14, 14}, {3, 3}, same}, 64});
+  Random random(seed, label_of(dtype, "convolution"));
+  for (int i = 0; i < kRandomWindows; ++i) {
+    const std::int64_t groups = random.chance(0.6) ? 1 : random.whole(2, 3);
+    const std::int64_t channels = groups * random.whole(1, 6);
+    all.push_back({random_sliding(i, channels, random), groups * random.whole(1, 9), groups});
+  }
+  return all;
+}
+
+/// Adds the convolution and both its gradients. `values` fill the first operand of each.
+void add_layer(Trials& trials, DType dtype, const Layer& layer, const Values& values) {
+  const Convolution::Params params{layer.window, layer.groups};
+  Shape w{layer.filters, layer.x[1] / layer.groups};
+  for (const std::int64_t taps : layer.taps) {
+    w.push_back(taps);
+  }
+  const Shape y = Convolution::output_shape(params, layer.x, w);
+  const auto trial = [&](const Shape& a, const Shape& b, const Shape& result, std::int64_t terms) {
+    Accuracy accuracy = Accuracy::of_sum(terms);
+    accuracy.allows_transform = true;
+    return Trial{label_of(dtype, layer.label),
+                 {{dtype, a, values}, {dtype, b}, {dtype, result}},
+                 accuracy,
+                 layer.coverage,
+                 fmt::format("{}, groups {}", describe(layer), layer.groups)};
+  };
+  const std::int64_t weights = element_count(w);
+  trials.add<Convolution>(params, trial(layer.x, w, y, weights / layer.filters));
+  trials.add<ConvolutionDataGradient>(params, trial(y, w, layer.x, weights / layer.x[1]));
+  trials.add<ConvolutionFilterGradient>(params,
+                                        trial(layer.x, y, w, element_count(y) / layer.filters));
+}
+
+std::vector<Sliding> pools_for(DType dtype, std::uint64_t seed) {
+  const Window halving = window_of(2, 0);
+  std::vector<Sliding> all{{"2x2", kEverything, {3, 10, 24, 24}, {2, 2}, halving},
+                           {"3x3_stride2", kEverything, {2, 19, 11, 37}, {3, 3}, window_of(2, 1)}};
+  if (is_half(dtype)) return all;
+  all.insert(all.end(), {
+                            {"2x2_odd", kTuned | kViews, {2, 35, 7, 71}, {2, 2}, halving},
+                            {"2x2_small", kTuned, {5, 16, 8, 8}, {2, 2}, halving},
+                            {"2x2_large", kTuned, {16, 16, 18, 20}, {2, 2}, halving},
+                            {"3x3_stride1", kTuned, {2, 5, 9, 21}, {3, 3}, window_of(1, 1)},
+                            {"1d", kTuned | kViews, {2, 3, 67}, {4}, window_of(3, 1)},
+                            {"3d", kTuned | kViews, {2, 3, 6, 7, 9}, {2, 3, 2}, kUneven},
+                            {"whole_image", kTuned, {2, 33, 7, 7}, {7, 7}},
+                            {"only_padding", kTuned, {1, 3, 4, 5}, {2, 2}, window_of(2, 3)},
+                        });
+  Random random(seed, label_of(dtype, "pool"));
+  for (int i = 0; i < kRandomWindows; ++i) {
+    all.push_back(random_sliding(i, random.whole(1, 20), random));
+  }
+  return all;
+}
+
+void add_pool(Trials& trials, DType dtype, const Sliding& pool, const Values& x, const Values& dy) {
+  MaxPool::Params params{.window = pool.window};
+  std::ranges::copy(pool.taps, params.size);
+  const Shape y = MaxPool::output_shape(params, pool.x);
+  Trial trial{label_of(dtype, pool.label),
+              {{dtype, pool.x, x}, {dtype, y, dy}},
+              {},
+              pool.coverage,
+              describe(pool)};
+  trials.add<MaxPool>(params, trial);
+  trial.operands.push_back({dtype, pool.x});
+  trials.add<MaxPoolGradient>(params, trial);
+}
+
+template <class Original>
+Original retitled(Original sliding, const std::string& suffix) {
+  sliding.label += suffix;
+  sliding.coverage = kTuned;
+  return sliding;
+}
+
+}  // namespace
+
+void add_convolution_trials(Trials& trials) {
+  for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16}) {
+    const double huge = dtype == DType::f32 ? 1e30 : 1e300;
+    for (const Layer& layer : layers_for(dtype, trials.seed())) {
+      add_layer(trials, dtype, layer, {});
+      if ((layer.coverage & kViews) == 0 || is_half(dtype)) continue;
+      add_layer(trials, dtype, retitled(layer, "_non_finite"),
+                Values{}.with({kNan, kInfinity, -kInfinity}, 0.001));
+      add_layer(trials, dtype, retitled(layer, "_huge"), Values::uniform(-huge, huge));
+    }
+  }
+}
+
+void add_pool_trials(Trials& trials) {
+  // Where windows overlap, whole numbers add up exactly in any order.
+  const Values dy = Values::whole(1, 20);
+  for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16}) {
+    for (const Sliding& pool : pools_for(dtype, trials.seed())) {
+      // Mostly negative, so that padding would win if it were taken for zero.
+      add_pool(trials, dtype, pool, Values::uniform(-3, 1), dy);
+      add_pool(trials, dtype, retitled(pool, "_ties"), Values::whole(-2, 0), dy);
+      if ((pool.coverage & kViews) == 0) continue;
+      add_pool(trials, dtype, retitled(pool, "_non_finite"),
+               Values::among({-kInfinity}).with({kNan, kInfinity, -1, 2}, 0.4),
+               dy.with({kNan, kInfinity}, 0.05));
+    }
+  }
+}
+
+}  // namespace graft::check

@@ -1,0 +1,185 @@
+#include "program.hpp"
+
+namespace graft::check {
+namespace {
+
+// Holds every pair of a dtype's edges, and ends in a tail.
+constexpr std::int64_t kPairs = 2311;
+
+bool is_elementary(Opcode opcode) { return opcode >= Opcode::exp && opcode <= Opcode::sigmoid; }
+
+void add_opcode(Trials& trials, const OpcodeInfo& info, DType dtype) {
+  const auto draft_of = [&](std::int64_t count, const Values& values) {
+    Draft draft({count});
+    std::vector<MapValue> arguments;
+    for (std::size_t i = 0; i < info.arity; ++i) {
+      const bool is_condition = info.opcode == Opcode::where && i == 0;
+      arguments.push_back(is_condition ? draft.input(DType::boolean, Values::wide())
+                                       : draft.input(dtype, values));
+    }
+    draft.output(draft.emit(info.opcode, dtype, arguments));
+    return draft;
+  };
+  const std::string label = fmt::format("{}/{}", info.name, name_of(dtype));
+  if (is_elementary(info.opcode)) {
+    for (const Sweep& sweep : elementary_sweeps()) {
+      draft_of(sweep.count, sweep.values)
+          .add_to(trials, fmt::format("{}/{}", label, sweep.name), kDense, {.ulps = sweep.ulps});
+    }
+    return;
+  }
+  const bool either_zero = info.opcode == Opcode::minimum || info.opcode == Opcode::maximum;
+  draft_of(kPairs + 500, Values::edges())
+      .add_to(trials, label, kDense, {.signed_zeros = !either_zero});
+}
+
+void add_casts_and_copies(Trials& trials) {
+  for (const detail::DTypeFacts& from : detail::kDTypeFacts) {
+    for (const detail::DTypeFacts& to : detail::kDTypeFacts) {
+      Draft draft({kPairs + 500});
+      draft.output(draft.cast(draft.input(from.dtype, Values::edges()), to.dtype));
+      draft.add_to(trials, fmt::format("cast/{}/{}", from.name, to.name), kDense,
+                   {.signed_zeros = true});
+    }
+    std::vector<Sized> sizes{{{3, 37, 41}, kEverything}};
+    if (from.dtype == DType::f32) sizes.push_back({{2, 259, 267}, kDense | kLayouts});
+    for (const Sized& size : sizes) {
+      Draft copy(size.shape);
+      copy.output(copy.input(from.dtype, Values::edges()));
+      copy.add_to(trials, "copy/" + label_of(from.dtype, label_of(size.shape)), size.coverage,
+                  {.signed_zeros = true});
+    }
+  }
+}
+
+/// Programs with no input.
+void add_sources(Trials& trials) {
+  for (const DType dtype : kComputed) {
+    Draft draft({3, 23});
+    if (is_float(dtype)) {
+      for (const double value : {0.1, -0.0, kNan, -kInfinity, 1e300}) {
+        draft.output(draft.constant(dtype, value));
+      }
+    } else if (dtype == DType::boolean) {
+      draft.output(draft.constant(dtype, 0));
+      draft.output(draft.constant(dtype, 1));
+    } else {
+      for (const std::int64_t value : {0L, -1L, 100L, (1L << 53) + 1, (1L << 62) + 77}) {
+        draft.output(draft.constant(dtype, value));
+      }
+    }
+    draft.add_to(trials, fmt::format("constant/{}", name_of(dtype)), kDense | kViews,
+                 {.signed_zeros = true});
+  }
+  for (const Sized& size : elementwise_sizes()) {
+    Draft index(size.shape);
+    index.output(index.index());
+    index.add_to(trials, "index/" + label_of(size.shape), size.coverage);
+    if (size.shape.empty()) continue;
+    Draft coordinates(size.shape);
+    for (const std::int64_t axis : Dims::iota(size.shape.size())) {
+      coordinates.output(coordinates.coordinate(axis));
+    }
+    coordinates.add_to(trials, "coordinate/" + label_of(size.shape), size.coverage);
+  }
+}
+
+/// a * b + c, on whole numbers so that fusing changes nothing. b and c may be broadcast.
+Draft multiply_add(DType dtype, const Shape& shape, const std::optional<Shape>& stored = {}) {
+  const Values values = Values::whole(-1000, 1000);
+  Draft draft(shape);
+  const MapValue a = draft.input(dtype, values);
+  const MapValue b = draft.input(dtype, values, stored);
+  const MapValue c = draft.input(dtype, values, stored);
+  draft.output(a * b + c);
+  return draft;
+}
+
+void add_shapes(Trials& trials, DType dtype) {
+  const auto label = [&](const std::string& rest) {
+    return "multiply_add/" + label_of(dtype, rest);
+  };
+  for (const std::int64_t length : tail_lengths()) {
+    multiply_add(dtype, {length}).add_to(trials, label(std::to_string(length)), kDense);
+  }
+  for (const Sized& size : elementwise_sizes()) {
+    multiply_add(dtype, size.shape).add_to(trials, label(label_of(size.shape)), size.coverage);
+  }
+  // A scalar, a bias for each channel, a row and a column.
+  for (const Shape& stored : {Shape{1, 1, 1, 1}, {1, 10, 1, 1}, {1, 1, 1, 19}, {5, 10, 6, 1}}) {
+    multiply_add(dtype, {5, 10, 6, 19}, stored)
+        .add_to(trials, label("from_" + label_of(stored)), kDense | kLayouts);
+  }
+}
+
+/// An optimiser's step, with several outputs. Every term is positive, so errors stay relative.
+void add_adam(Trials& trials, DType dtype) {
+  Draft draft({20011});
+  const Values values = Values::uniform(0.1, 1);
+  const MapValue weight = draft.input(dtype, values);
+  const MapValue gradient = draft.input(dtype, values);
+  const MapValue old_mean = draft.input(dtype, values);
+  const MapValue old_square = draft.input(dtype, values);
+  const MapValue rate = draft.input(dtype, values, Shape{1});
+  const auto blend = [&](MapValue old, MapValue fresh, double share) {
+    const MapValue kept = old * old.like(1 - share);
+    return kept + fresh * fresh.like(share);
+  };
+  const MapValue mean = blend(old_mean, gradient, 0.1);
+  const MapValue square = blend(old_square, gradient * gradient, 0.001);
+  const MapValue root = sqrt(square);
+  const MapValue divisor = root + root.like(1e-8);
+  draft.output(mean);
+  draft.output(square);
+  draft.output(weight + rate * mean / divisor);
+  draft.add_to(trials, fmt::format("adam/{}", name_of(dtype)), kEverything, {.roundings = 4});
+}
+
+/// As many inputs, instructions and outputs as a program may have, with all inputs live at once.
+void add_largest(Trials& trials, DType dtype) {
+  Draft draft({7, 151});
+  std::vector<MapValue> values;
+  while (values.size() < GRAFT_MAP_MAX_INPUTS) {
+    values.push_back(draft.input(dtype, Values::whole(-100, 100)));
+  }
+  while (values.size() < GRAFT_MAP_MAX_INSTRUCTIONS) {
+    const MapValue oldest = values[values.size() - GRAFT_MAP_MAX_INPUTS];
+    values.push_back(values.size() % 2 == 0 ? oldest + values.back() : oldest - values.back());
+  }
+  for (const MapValue& value : std::span(values).last(GRAFT_MAP_MAX_OUTPUTS)) {
+    draft.output(value);
+  }
+  draft.add_to(trials, fmt::format("largest/{}", name_of(dtype)), kDense | kViews);
+}
+
+/// In place, an output must not be written until the next has read the same input.
+void add_swap(Trials& trials) {
+  Draft draft({5, 263});
+  const MapValue a = draft.input(DType::f32, {});
+  const MapValue b = draft.input(DType::f32, {});
+  for (const MapValue& value : {b, a, a, b - a}) {
+    draft.output(value);
+  }
+  draft.add_to(trials, "shared_values", kEverything);
+}
+
+}  // namespace
+
+void add_map_trials(Trials& trials) {
+  for (const OpcodeInfo& info : kOpcodes) {
+    if (info.arity == 0 || info.opcode == Opcode::cast) continue;
+    for (const DType dtype : kComputed) {
+      if (info.takes(dtype)) add_opcode(trials, info, dtype);
+    }
+  }
+  add_casts_and_copies(trials);
+  add_sources(trials);
+  add_swap(trials);
+  for (const DType dtype : {DType::f32, DType::f64, DType::u8, DType::i32}) {
+    add_shapes(trials, dtype);
+    add_largest(trials, dtype);
+    if (is_float(dtype)) add_adam(trials, dtype);
+  }
+}
+
+}  // namespace graft::check

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft::check {
+
+/// A few texts, none of which holds a zero byte.
+using Message = std::vector<std::string>;
+using Listener = std::function<void(const Message&)>;
+
+/// Why a child process did not finish its work.
+struct Accident {
+  bool hung;
+  std::string description;  ///< Such as "crashed with SIGSEGV".
+};
+
+/// Runs `work` in a forked child, and hands each message that it sends to `listener` in this
+/// process. Kills the child if it is silent for `timeout`.
+std::optional<Accident> run_in_child(const std::function<void(const Listener& send)>& work,
+                                     const Listener& listener, std::chrono::milliseconds timeout);
+
+}  // namespace graft::check
