@@ -41,6 +41,8 @@ class FileReader {
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     boost::replace_all(text, "\r\n", "\n");
     std::ranges::replace(text, '\r', '\n');
+    // Text that is copied from a web page has no-break spaces.
+    boost::replace_all(text, "\u00A0", " ");
     std::istringstream lines(text);
     std::size_t number = 0;
     for (std::string line; std::getline(lines, line);) {
@@ -96,6 +98,7 @@ class FileReader {
                                   config_.origin_of(key)));
     }
     const std::string& text = entry.value[0];
+    if (text.starts_with("“") || text.starts_with("‘")) refuse(origin_, "use straight quotes");
     if (key == "backends" || key == "lower" || key.starts_with("route.")) expect_commas(text);
     const std::string value = holds_free_text(key) ? free_text(text) : words(text);
     detail::apply({key, value, origin_, folder_}, config_);

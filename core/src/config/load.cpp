@@ -1,8 +1,10 @@
 // Which of the flags, the variables and the file gives each setting.
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "config/settings.hpp"
 
@@ -37,6 +39,25 @@ bool override_with(const std::string& key, const std::optional<std::string>& fla
   return value.has_value();
 }
 
+/// A new list replaces the file's routes too. The sections of optional backends that it leaves out
+/// go as well, since nothing would tell an absent one's from a misspelt one's.
+void override_backends(const std::optional<std::string>& flag, Config& config) {
+  std::vector<std::string> former = config.backends;
+  if (!override_with("backends", flag, "GRAFT_BACKENDS", config)) return;
+  for (const auto& [capability, route] : std::exchange(config.routes, {})) {
+    config.origins.erase("route." + capability);
+    former.insert(former.end(), route.begin(), route.end());
+  }
+  const auto among = [](const auto& list, const std::string& name) {
+    return std::ranges::count(list, name) != 0;
+  };
+  std::erase_if(config.plugins, [&](const auto& section) {
+    const std::string& name = section.first;
+    return among(former, name + "?") && !among(config.backends, name) &&
+           !among(config.backends, name + "?");
+  });
+}
+
 void add_plugin_path(Config& config) {
   std::istringstream entries(variable("GRAFT_PLUGIN_PATH").value_or(""));
   for (std::string entry; std::getline(entries, entry, ':');) {
@@ -60,10 +81,7 @@ Config Config::load(const ConfigFlags& flags) {
   if (!file) file = variable("GRAFT_CONFIG");
   Config config = file ? read_file(*file) : Config{};
 
-  if (override_with("backends", flags.backends, "GRAFT_BACKENDS", config)) {
-    config.routes.clear();
-    std::erase_if(config.origins, [](const auto& of) { return of.first.starts_with("route."); });
-  }
+  override_backends(flags.backends, config);
   override_with("threads", flags.threads, "GRAFT_THREADS", config);
   add_plugin_path(config);
   if (!config.origins.contains("cache_dir")) config.cache_dir = user_cache_dir();

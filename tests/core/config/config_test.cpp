@@ -48,7 +48,7 @@ TEST_CASE("a file as people type or save it means the same as a clean one") {
       "plugin_path = my plugins ; \"here\nlower = lrn ;why\nlog = info;all\n[route] # [own]\n"
       "gemm = blas, native # it's fast\n[plugin.opencl];one\ndevice = \"Iris\"# first\n"s,
       "route.gemm = blas, native\nplugin.opencl.device = Iris\nlog = info\nlower = lrn\n"
-      "plugin_path = my plugins\nthreads = 2\nbackends = cuda?, native\n"s);
+      "plugin_path = my plugins\nthreads\u00A0=\u00A02\nbackends = cuda?, native\n"s);
   CAPTURE(text);
   const Config config = parse(text);
   CHECK(config.backends == Names{"cuda?", "native"});
@@ -109,6 +109,7 @@ TEST_CASE("a wrong line is refused with its file, its number and the cause") {
       {"\ncache_dir = \"a", "a quote is not closed"},
       {"\nbackends = \"native", "a quote is not closed"},
       {"\nplugin_path = \"a\", \"b\"", "text follows the closing quote"},
+      {"\nplugin_path = “my plugins”", "use straight quotes"},
       {"\n[routes]", R"(unknown section [routes]; did you mean "route"?)"},
       {"\n[plugins.cuda]", R"(did you mean "plugin.cuda"?)"},
       {"\n[plugin]", "plugin.NAME"},
