@@ -30,32 +30,37 @@ void check_elf(const fs::path& file) {
   if (!error) stream.open(file, std::ios::binary);
   if (!stream.is_open()) {
     if (!error) error.assign(errno, std::generic_category());
-    throw Error("it cannot be read: " + error.message());
+    throw Error(error == std::errc::not_supported ? "it is not a regular file"
+                                                  : "it cannot be read: " + error.message());
   }
   if (size == 0) throw Error("the file is empty");
 
   const auto read = [&](auto& record) {
-    return static_cast<bool>(stream.read(reinterpret_cast<char*>(&record), sizeof(record)));
+    stream.read(reinterpret_cast<char*>(&record), sizeof(record));
   };
-  const auto expect_whole = [&](bool whole) {
-    if (!whole) throw Error(fmt::format("the library is truncated at {} bytes", size));
+  const auto expect_within = [&](std::uintmax_t offset, std::uintmax_t bytes) {
+    if (offset <= size && bytes <= size - offset) return;
+    throw Error(fmt::format("the library is truncated at {} bytes", size));
   };
   ElfW(Ehdr) header{};
-  const bool has_header = read(header);
+  read(header);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
     throw Error("it is not a shared library: it has no ELF header");
   }
-  expect_whole(has_header);
+  expect_within(0, sizeof(header));
   if (header.e_machine != __ehdr_start.e_machine ||
       header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS]) {
     throw Error(fmt::format("it is built for another architecture (ELF machine {}, class {})",
                             header.e_machine, header.e_ident[EI_CLASS]));
   }
+  // The table of sections comes last, so this finds a cut anywhere, unless it was stripped.
+  expect_within(header.e_shoff, header.e_shnum * sizeof(ElfW(Shdr)));
+  expect_within(header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr)));
   stream.seekg(static_cast<std::streamoff>(header.e_phoff));
   for (int i = 0; i < header.e_phnum; ++i) {
     ElfW(Phdr) segment{};
-    expect_whole(read(segment) && segment.p_offset <= size &&
-                 segment.p_filesz <= size - segment.p_offset);
+    read(segment);
+    expect_within(segment.p_offset, segment.p_filesz);
   }
 }
 

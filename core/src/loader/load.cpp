@@ -56,7 +56,7 @@ Loaded load_plugin(const PluginFile& file, const Config& config,
     return {instance->info(), instance};
   } catch (const ConfigError&) {
     throw;
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     return {rejected(info, error.what())};
   }
 }
@@ -76,6 +76,7 @@ std::vector<PluginInfo> survey_plugins(const Config& config) {
     const auto winner = std::ranges::find(plugins, file.name, &PluginInfo::name);
     if (winner != plugins.end()) {
       plugins.push_back(detail::rejected(found, "it is shadowed by " + winner->path.string()));
+      plugins.back().remedy = "To use it, rename it or put its folder first in plugin_path.";
       continue;
     }
     try {

@@ -1,0 +1,2 @@
+/* A shared library that is not a plugin. */
+const void* lent_by_dependency(void) { return 0; }
