@@ -26,6 +26,16 @@ std::optional<Number> number_in(const std::string& text) {
   return number;
 }
 
+/// Boost would take the next option as the value that was forgotten.
+void expect_values(const po::parsed_options& parsed) {
+  for (const po::option& option : parsed.options) {
+    const std::vector<std::string>& words = option.original_tokens;
+    if (words.size() == 2 && words[1].starts_with("--")) {
+      throw UsageError(fmt::format("the value of '{}' is missing", words[0]));
+    }
+  }
+}
+
 std::string with_default(const std::string& help, const std::string& fallback) {
   return fallback.empty() ? help : fmt::format("{} (default: {})", help, fallback);
 }
@@ -170,6 +180,7 @@ void CommandLine::parse() try {
       po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
   const po::parsed_options parsed =
       po::command_line_parser(state_->words).options(state_->options).style(kStyle).run();
+  expect_values(parsed);
   po::variables_map given;
   po::store(parsed, given);
   if (given.contains("help")) {
