@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# The Debian 12 packages that Graft's scripts need, and how they install them and build.
+
+# shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
+{
+  build_packages=(
+    cmake g++ ninja-build
+    libboost-program-options-dev libdlpack-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
+  )
+  data_packages=(dataset-fashion-mnist)
+  test_packages=(catch2 ccache clang-19 dpkg-dev file git make pkgconf)
+  lint_packages=(
+    clang-format-19 clang-tidy-19 clang-tools-19 python3-venv shellcheck
+    libdnnl-dev libeigen3-dev ocl-icd-opencl-dev
+  )
+}
+
+# Installs whichever of its arguments are missing, and says which.
+install_missing() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "There is no apt here, so nothing is installed. If the build fails, install your" \
+      "system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    if ! dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qx installed; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then
+    return
+  fi
+
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run:" >&2
+      echo "  apt-get update && apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo "${as_root[@]}")
+  fi
+  echo "Installing: ${missing[*]}" >&2
+  # One stale source in the machine's list must not stop an install from the others.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# The top of the source tree.
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+
+# configure PRESET [CMAKE_OPTION...] sets up build/. An existing tree keeps its generator.
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S "$root" --preset "$@"
+}
+
+# build [TARGET...] builds everything unless targets are named.
+build() {
+  # Relative paths let ccache serve a clone in another folder.
+  CCACHE_BASEDIR=$root cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}"
+}
