@@ -11,7 +11,7 @@ int config(CommandLine& line);
 int new_plugin(CommandLine& line);
 int check(CommandLine& line);
 
-inline constexpr Program kCommands[] = {
+inline constexpr Application kCommands[] = {
     {"graft plugins", "List every plugin file found, and whether it loads.", plugins},
     {"graft capabilities", "Show which backend runs which capability, in which dtypes.",
      capabilities},

@@ -9,7 +9,7 @@ namespace graft::cli {
 namespace {
 
 /// The word after "graft".
-std::string_view word_of(const Program& command) {
+std::string_view word_of(const Application& command) {
   std::string_view word = command.name;
   word.remove_prefix(word.find(' ') + 1);
   return word;
@@ -17,7 +17,7 @@ std::string_view word_of(const Program& command) {
 
 std::string overview() {
   Table commands;
-  for (const Program& command : kCommands) {
+  for (const Application& command : kCommands) {
     commands.push_back({fmt::format("  {}", word_of(command)), std::string(command.summary)});
   }
   return "Commands, each with its own --help:\n" + aligned(commands);
@@ -36,7 +36,7 @@ int without_command(CommandLine& line) {
 }  // namespace graft::cli
 
 int main(int argc, char** argv) {
-  for (const graft::Program& command : graft::cli::kCommands) {
+  for (const graft::Application& command : graft::cli::kCommands) {
     if (argc > 1 && graft::cli::word_of(command) == argv[1]) {
       return graft::run_program(command, argc - 1, argv + 1);
     }

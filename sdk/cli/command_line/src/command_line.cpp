@@ -49,7 +49,7 @@ struct CommandLine::State {
     std::string* value;
   };
 
-  Program program;
+  Application program;
   std::vector<std::string> words;
   po::options_description options{"Options", kHelpColumns};
   std::vector<Argument> arguments{};
@@ -107,7 +107,7 @@ struct CommandLine::State {
   }
 };
 
-CommandLine::CommandLine(const Program& program, std::vector<std::string> arguments)
+CommandLine::CommandLine(const Application& program, std::vector<std::string> arguments)
     : state_(new State{program, std::move(arguments)}) {}
 
 CommandLine::~CommandLine() = default;
@@ -212,7 +212,7 @@ const ConfigFlags& CommandLine::config_flags() const { return state_->flags; }
 
 bool CommandLine::json() const { return state_->json; }
 
-int run_program(const Program& program, int argc, const char* const* argv) noexcept {
+int run_program(const Application& program, int argc, const char* const* argv) noexcept {
   try {
     CommandLine line(program, {argv + std::min(argc, 1), argv + argc});
     const int status = program.run(line);

@@ -29,7 +29,7 @@ class UsageError : public Error {
 
 class CommandLine;
 
-struct Program {
+struct Application {
   std::string_view name;
   std::string_view summary;
   /// Declares its options, calls `parse`, does its work and returns the exit status.
@@ -38,13 +38,13 @@ struct Program {
 
 /// Runs a program on main's arguments. An exception becomes a message on stderr and the status 1,
 /// or 2 for a UsageError.
-int run_program(const Program& program, int argc, const char* const* argv) noexcept;
+int run_program(const Application& program, int argc, const char* const* argv) noexcept;
 
 /// A program's arguments. Declaring an option returns a reference to its value, which holds the
 /// default until `parse` and lives as long as this object: keep it with `const auto&`.
 class CommandLine {
  public:
-  CommandLine(const Program& program, std::vector<std::string> arguments);
+  CommandLine(const Application& program, std::vector<std::string> arguments);
   ~CommandLine();
 
   /// --NAME N, a whole number of at least `minimum`.
