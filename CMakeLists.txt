@@ -28,7 +28,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 # Unoptimised kernels are of no use to a parent project that names no build type.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  add_compile_options(-O3)
+  add_compile_options(-O3 -DNDEBUG)
 endif()
 
 include(GNUInstallDirs)

@@ -56,8 +56,8 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S "$root" --preset "$@"
 }
 
-# build [TARGET...] builds everything unless targets are named.
+# build TARGET...
 build() {
   # Relative paths let ccache serve a clone in another folder.
-  CCACHE_BASEDIR=$root cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}"
+  CCACHE_BASEDIR=$root cmake --build "$root/build" --parallel "$(nproc)" --target "$@"
 }
