@@ -25,7 +25,6 @@ constexpr char kMaskedHash = '\1';
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 bool is_quote(char c) { return c == '"' || c == '\''; }
-bool is_comment_mark(char c) { return c == '#' || c == ';'; }
 
 /// Paths and plugins' settings, in which any character may carry meaning.
 bool holds_free_text(const std::string& key) {
@@ -58,7 +57,7 @@ class FileReader {
         line.find_first_of({'\0', kMaskedHash}) != std::string::npos) {
       refuse(origin_, "the file is UTF-16 or binary; save it as UTF-8 text");
     }
-    if (line.empty() || is_comment_mark(line.front())) return;
+    if (line.empty() || line.front() == '#' || line.front() == ';') return;
     if (line.front() == '[') {
       read_heading(trimmed(line.substr(0, line.find_first_of("#;"))));
     } else {
@@ -116,10 +115,9 @@ class FileReader {
   /// Here a comment follows a blank or the closing quote.
   std::string free_text(const std::string& text) const {
     if (text.empty() || !is_quote(text.front())) {
-      std::size_t end = 0;
-      while (end < text.size() &&
-             !(is_comment_mark(text[end]) && (end == 0 || is_blank(text[end - 1])))) {
-        ++end;
+      std::size_t end = text.find_first_of("#;");
+      while (end != std::string::npos && end > 0 && !is_blank(text[end - 1])) {
+        end = text.find_first_of("#;", end + 1);
       }
       return without_last_comma(text.substr(0, end));
     }

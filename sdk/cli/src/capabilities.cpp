@@ -56,7 +56,7 @@ std::vector<std::string> ids_of(const std::vector<Backend>& backends) {
 /// Nothing if the capability has no meaning for the dtype, or is a third party's.
 std::optional<AnyProblem> example_of(std::string_view id, DType dtype) {
   const auto capability = std::ranges::find(catalogue(), id, &CapabilityInfo::id);
-  if (capability == catalogue().end() || !capability->example) return std::nullopt;
+  if (capability == catalogue().end() || capability->example == nullptr) return std::nullopt;
   try {
     return AnyProblem::example(*capability, dtype);
   } catch (const ShapeError&) {
@@ -78,6 +78,7 @@ Support ask(const Backend& backend, const std::string& id) {
 std::string cell_of(const Support& support) {
   if (!support.offered) return "-";
   std::vector<std::string> words;
+  words.reserve(support.accepted.size());
   for (const NamedDType& accepted : support.accepted) {
     words.emplace_back(accepted.brief);
   }
