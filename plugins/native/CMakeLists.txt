@@ -1,0 +1,48 @@
+find_package(hwy 1.0 CONFIG REQUIRED)
+
+graft_add_plugin(native
+  src/plugin.cpp
+  src/machine.cpp
+  src/elementwise/evaluator.cpp
+  src/elementwise/expression.cpp
+  src/elementwise/map.cpp
+  src/elementwise/plain_loops.cpp
+  src/elementwise/reduce.cpp
+  src/elementwise/schedule.cpp
+  src/elementwise/softmax.cpp
+  src/elementwise/tiling.cpp
+  src/elementwise/totals.cpp
+  src/image/convolution.cpp
+  src/image/geometry.cpp
+  src/image/pool.cpp
+  src/product/blocking.cpp
+  src/product/cost.cpp
+  src/product/mapping.cpp
+  src/product/product.cpp
+  src/product/worker.cpp)
+target_include_directories(graft-native PRIVATE src)
+target_compile_definitions(graft-native PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
+# Optimised builds use only Highway's headers, and loading its library takes 5 ms.
+target_link_options(graft-native PRIVATE LINKER:--as-needed)
+
+# Compiles the innermost loops for one instruction set, as the table k<name>Routines. Highway turns
+# the instructions on function by function, so no shared inline function can come to need them.
+function(graft_native_target name)
+  string(TOLOWER graft_native_${name} target)
+  add_library(${target} OBJECT src/simd/target.cpp)
+  target_include_directories(${target} PRIVATE src)
+  target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
+  target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})
+  # The elementary functions' error bounds count on each rounding as it is written.
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
+  target_link_libraries(graft-native PRIVATE ${target})
+endfunction()
+
+graft_native_target(Scalar HWY_COMPILE_ONLY_SCALAR)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
+  graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
+  graft_native_target(Avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  graft_native_target(Neon HWY_COMPILE_ONLY_STATIC "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128)")
+endif()

@@ -1,0 +1,145 @@
+#include "elementwise/expression.hpp"
+
+#include "elementwise/plain_loops.hpp"
+#include "loops/workspace.hpp"
+
+namespace graft::native {
+namespace {
+
+bool has_one_element(const Layout& layout) {
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != 0) return false;
+  }
+  return true;
+}
+
+/// Roughly the cycles that an instruction takes for one vector.
+double vector_cycles(Opcode opcode) {
+  const bool slow =
+      opcode == Opcode::divide || (opcode >= Opcode::sqrt && opcode <= Opcode::sigmoid);
+  return slow ? 6 : 1.5;
+}
+
+}  // namespace
+
+Expression::Expression(const MapProgram& program, std::span<const Operand> operands,
+                       const Machine& machine)
+    : outputs(program.outputs, program.outputs + program.output_count), shape(operands[0].shape) {
+  for (const Operand& operand : operands) {
+    streams.push_back(operand.strides);
+  }
+  for (const Instruction& instruction : instructions_of(program)) {
+    const bool is_source = opcode_info(opcode_of(instruction)).arity == 0;
+    values.push_back(is_source ? source_value(instruction, operands)
+                               : computed_value(program, instruction, machine));
+    values.back().bytes = bytes_of(result_of(instruction));
+  }
+  count_readers();
+  fuse_products(program, machine);
+  estimate(program, machine);
+}
+
+Expression::Value Expression::source_value(const Instruction& instruction,
+                                           std::span<const Operand> operands) {
+  const Opcode opcode = opcode_of(instruction);
+  const DType dtype = result_of(instruction);
+  if (opcode == Opcode::constant) {
+    Value value{.kind = Kind::constant, .uniform = true};
+    const BlockLoop narrow = cast_loop(is_float(dtype) ? DType::f64 : DType::i64, dtype);
+    narrow(&value.bits, &instruction.immediate, nullptr, nullptr, 1);
+    return value;
+  }
+  const auto number = static_cast<std::size_t>(instruction.immediate.integer);
+  if (opcode == Opcode::input) {
+    return {.kind = Kind::input, .uniform = has_one_element(operands[number]), .stream = number};
+  }
+  if (opcode == Opcode::index) {
+    streams.push_back(Layout::dense(dtype, shape).strides);
+  } else {
+    streams.push_back(Strides::filled(shape.size(), 0));
+    streams.back()[number] = 1;
+  }
+  return {.kind = Kind::position, .stream = streams.size() - 1};
+}
+
+Expression::Value Expression::computed_value(const MapProgram& program,
+                                             const Instruction& instruction,
+                                             const Machine& machine) const {
+  const Opcode opcode = opcode_of(instruction);
+  Value value;
+  value.arguments.assign(instruction.arguments, instruction.arguments + opcode_info(opcode).arity);
+  value.uniform =
+      std::ranges::all_of(value.arguments, [&](std::size_t i) { return values[i].uniform; });
+  const DType dtype = result_of(program.instructions[value.arguments.back()]);
+  if (opcode == Opcode::cast) {
+    value.loop = cast_loop(dtype, result_of(instruction));
+  } else if (is_float(dtype)) {
+    value.loop = machine.floats(dtype).instruction(opcode);
+  } else {
+    value.loop = integer_loop(opcode, dtype);
+  }
+  return value;
+}
+
+void Expression::count_readers() {
+  for (const std::size_t output : outputs) {
+    ++values[output].readers;
+  }
+  for (std::size_t i = values.size(); i-- > 0;) {
+    if (values[i].readers == 0) continue;
+    for (const std::size_t argument : values[i].arguments) {
+      ++values[argument].readers;
+    }
+  }
+}
+
+void Expression::fuse_products(const MapProgram& program, const Machine& machine) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Value& sum = values[i];
+    const Instruction& instruction = program.instructions[i];
+    const DType dtype = result_of(instruction);
+    if (opcode_of(instruction) != Opcode::add || !is_float(dtype) || sum.readers == 0) continue;
+    for (const std::size_t side : {0, 1}) {
+      Value& product = values[sum.arguments[side]];
+      const bool multiplies =
+          opcode_of(program.instructions[sum.arguments[side]]) == Opcode::multiply;
+      if (!multiplies || product.readers != 1 || product.uniform) continue;
+      product.readers = 0;
+      sum.loop = machine.floats(dtype).multiply_add;
+      sum.arguments = {product.arguments[0], product.arguments[1], sum.arguments[1 - side]};
+      break;
+    }
+  }
+}
+
+void Expression::estimate(const MapProgram& program, const Machine& machine) {
+  // Intermediate values share buffers, and few programs need more than this many at once.
+  constexpr int kTemporaries = 3;
+  const FloatRoutines& floats = machine.floats(DType::f32);
+  const auto vector_bytes = static_cast<double>(floats.lanes * floats.bytes);
+  int computed = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Value& value = values[i];
+    if (value.readers == 0) continue;
+    const bool is_temporary = value.kind == Kind::computed && !value.uniform;
+    if (!is_temporary || ++computed <= kTemporaries) bytes_per_element += value.bytes;
+    if (value.uniform) continue;
+    const double vectors = static_cast<double>(value.bytes) / vector_bytes;
+    cycles_per_element += vectors * vector_cycles(opcode_of(program.instructions[i]));
+  }
+  for (const std::size_t output : outputs) {
+    bytes_per_element += values[output].bytes;
+    cycles_per_element += static_cast<double>(values[output].bytes) / vector_bytes;
+  }
+}
+
+plugin::Support support_for(const MapProgram& program) {
+  for (const Instruction& instruction : instructions_of(program)) {
+    if (!is_known(opcode_of(instruction))) {
+      return {.reason = "opcode " + std::to_string(instruction.opcode) + " is unknown"};
+    }
+  }
+  return {.accepted = true};
+}
+
+}  // namespace graft::native

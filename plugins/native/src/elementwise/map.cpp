@@ -1,0 +1,49 @@
+#include "elementwise/map.hpp"
+
+#include "elementwise/evaluator.hpp"
+
+namespace graft::native {
+
+MapKernel::MapKernel(const Problem& problem, const Machine& machine)
+    : MapKernel(Expression(problem.params, problem.operands, machine), problem, machine) {}
+
+MapKernel::MapKernel(const Expression& expression, const Problem& problem, const Machine& machine)
+    : host_(machine.host),
+      tiling_(expression.shape, expression.streams, problem.inputs.size(),
+              {box_elements(expression, machine), kMaxRank}),
+      schedule_(schedule(expression, tiling_, problem.operands, Outputs::stored, machine)),
+      box_count_(tiling_.box_count(Tiling::kAllAxes)) {
+  const auto elements = static_cast<double>(element_count(expression.shape));
+  task_count_ = std::min(machine.task_count(elements * expression.cycles_per_element), box_count_);
+}
+
+MapKernel MapKernel::copy(const Layout& from, const Layout& to, const Machine& machine) {
+  const std::array<Operand, 2> operands{from, to};
+  return {{identity_program(from.dtype), operands}, machine};
+}
+
+MapKernel MapKernel::zero(const Layout& target, const Machine& machine) {
+  MapBuilder builder;
+  builder.output(builder.constant(target.dtype, 0));
+  const std::array<Operand, 1> operands{target};
+  return {{builder.program(), operands}, machine};
+}
+
+std::size_t MapKernel::workspace_bytes() const {
+  return schedule_.buffer_bytes * (task_count_ == 1 ? 1 : host_.thread_count());
+}
+
+void MapKernel::run(const Call& call) const {
+  host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
+    Evaluator evaluator(schedule_, tiling_, call.buffers,
+                        workspace_of(call) + slot * schedule_.buffer_bytes);
+    const Range boxes = Range{0, box_count_}.part(task, task_count_);
+    Box box;
+    for (Index index = boxes.first; index < boxes.last; ++index) {
+      tiling_.place(box, index, Tiling::kAllAxes);
+      evaluator.evaluate(box);
+    }
+  });
+}
+
+}  // namespace graft::native

@@ -1,0 +1,99 @@
+#include "image/convolution.hpp"
+
+namespace graft::native {
+
+ConvolutionProduct::Image ConvolutionProduct::choose_image(const ConvolutionGeometry& geometry,
+                                                           const Machine& machine) {
+  const Operand& x = geometry.x;
+  const Shape padded = geometry.padded_shape();
+  std::vector<Image> images;
+  if (padded == x.shape) images.push_back({x, false, 0});
+  for (const Axes& order : {channels_last(x.rank()), Axes::iota(x.rank())}) {
+    // A copy waits for memory, and takes about twice as long if it transposes.
+    const double cycles_each = x.is_dense(order) ? 0.5 : 1;
+    images.push_back({Layout::dense(x.dtype, padded, order), true,
+                      cycles_each * static_cast<double>(element_count(padded))});
+  }
+  for (Image& image : images) {
+    image.cycles += choose_mapping(geometry.contraction(image.layout), machine).cycles;
+  }
+  return *std::ranges::min_element(images, {}, &Image::cycles);
+}
+
+Axes ConvolutionProduct::best_order(ConvolutionGeometry geometry, const Machine& machine) {
+  // Layers that agree on one order need no transposing, so the other must be clearly better.
+  constexpr double kClearGain = 0.92;
+  const auto cycles_in = [&](const Axes& order) {
+    Operand& result = geometry.result();
+    result = Layout::dense(result.dtype, result.shape, order);
+    return choose_image(geometry, machine).cycles;
+  };
+  const Axes planar = Axes::iota(geometry.x.rank());
+  const Axes interleaved = channels_last(geometry.x.rank());
+  return cycles_in(planar) < kClearGain * cycles_in(interleaved) ? planar : interleaved;
+}
+
+ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine)
+    : ConvolutionProduct(geometry, choose_image(geometry, machine), machine) {}
+
+ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Image& image,
+                                       const Machine& machine)
+    : writes_x_(geometry.pass == Pass::data_gradient),
+      product_(geometry.contraction(image.layout), machine) {
+  const Operand& x = geometry.x;
+  if (!writes_x_) {
+    zero_padding(geometry, image.layout, machine);
+  } else if (!geometry.tiles_exactly()) {
+    zeroings_.push_back({MapKernel::zero(image.layout, machine), 0});
+  }
+  if (!image.is_copy) return;
+  const Layout interior{x.dtype, x.shape, image.layout.strides};
+  for (std::size_t axis = kSpatial; axis < x.rank(); ++axis) {
+    interior_offset_ += geometry.params.window.pad_before[axis - kSpatial] *
+                        interior.strides[axis] * bytes_of(x.dtype);
+  }
+  copy_ = writes_x_ ? MapKernel::copy(interior, x, machine) : MapKernel::copy(x, interior, machine);
+  copy_bytes_ = round_up(image.layout.size() * bytes_of(x.dtype), kCacheLine);
+}
+
+/// Peels the padding off the image, a slab at each end of each axis.
+void ConvolutionProduct::zero_padding(const ConvolutionGeometry& geometry, Layout image,
+                                      const Machine& machine) {
+  Index origin = 0;
+  for (std::size_t axis = kSpatial; axis < image.rank(); ++axis) {
+    const Index stride = image.strides[axis] * bytes_of(image.dtype);
+    const Index first = geometry.params.window.pad_before[axis - kSpatial];
+    const Index last = first + geometry.x.shape[axis];
+    for (const Range slab : {Range{0, first}, Range{last, image.shape[axis]}}) {
+      if (slab.size() == 0) continue;
+      image.shape[axis] = slab.size();
+      zeroings_.push_back({MapKernel::zero(image, machine), origin + slab.first * stride});
+    }
+    image.shape[axis] = last - first;
+    origin += first * stride;
+  }
+}
+
+std::size_t ConvolutionProduct::workspace_bytes() const {
+  std::size_t bytes = std::max(product_.workspace_bytes(), copy_ ? copy_->workspace_bytes() : 0);
+  for (const Zeroing& zeroing : zeroings_) {
+    bytes = std::max(bytes, zeroing.kernel.workspace_bytes());
+  }
+  return copy_bytes_ + bytes;
+}
+
+void ConvolutionProduct::run(const plugin::Call& call) const {
+  std::array operands{call.data<std::byte>(kA), call.data<std::byte>(kB), call.data<std::byte>(kC)};
+  std::byte*& image = operands[writes_x_ ? kC : kA];
+  std::byte* const x = image;
+  std::byte* const rest = workspace_of(call) + copy_bytes_;
+  if (copy_) image = workspace_of(call);
+  for (const Zeroing& zeroing : zeroings_) {
+    run_on(zeroing.kernel, rest, image + zeroing.offset);
+  }
+  if (copy_ && !writes_x_) run_on(*copy_, rest, x, image + interior_offset_);
+  run_on(product_, rest, operands[kA], operands[kB], operands[kC]);
+  if (copy_ && writes_x_) run_on(*copy_, rest, image + interior_offset_, x);
+}
+
+}  // namespace graft::native

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <graft/plugin/implements.hpp>
+#include <utility>
+
+#include "loops/range.hpp"
+
+namespace graft::native {
+
+inline constexpr Index kCacheLine = 64;
+
+/// Lays out the parts of a workspace, each on cache lines of its own.
+class WorkspaceLayout {
+ public:
+  /// Returns the part's offset in bytes.
+  Index reserve(Index bytes) { return std::exchange(size_, size_ + round_up(bytes, kCacheLine)); }
+  Index size() const { return size_; }
+
+ private:
+  Index size_ = 0;
+};
+
+inline std::byte* workspace_of(const plugin::Call& call) {
+  return plugin::address_of<std::byte>(call.workspace);
+}
+
+inline Index bytes_of(DType dtype) { return static_cast<Index>(size_of(dtype)); }
+
+/// An address as a plan's operand. Plans write only to their outputs, so it may be const.
+inline graft_buffer buffer_at(const void* address) { return {const_cast<void*>(address), 0}; }
+
+}  // namespace graft::native

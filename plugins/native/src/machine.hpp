@@ -1,0 +1,41 @@
+#pragma once
+
+#include <graft/plugin/backend.hpp>
+#include <graft/plugin/implements.hpp>
+
+#include "simd/routines.hpp"
+
+namespace graft::native {
+
+/// What plans know of the CPU: the routines of its instruction set, its caches and the pool.
+class Machine : public plugin::Backend {
+ public:
+  static constexpr std::array setting_keys{"simd"};
+
+  /// Throws ConfigError if `simd` names no instruction set of this CPU.
+  explicit Machine(const plugin::Host& services);
+
+  /// `dtype` is f32 or f64.
+  const FloatRoutines& floats(DType dtype) const {
+    return dtype == DType::f32 ? routines_->f32 : routines_->f64;
+  }
+  CopyRoutine copy_routine(Index element_bytes) const;
+
+  /// How many tasks work of about this many cycles is worth.
+  Index task_count(double cycles) const;
+
+  Index l1_bytes, l2_bytes;  ///< One core's data caches.
+
+ private:
+  const Routines* routines_;
+};
+
+/// Whether native does arithmetic in this dtype, beyond what a Map program does.
+constexpr bool is_computable(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
+
+inline plugin::Support support_for(DType dtype) {
+  if (is_computable(dtype)) return {.accepted = true};
+  return {.reason = "needs float32 or float64"};
+}
+
+}  // namespace graft::native

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "product/mapping.hpp"
+
+namespace graft::native {
+
+/// How a mapping is cut up for the caches and for threads. A strip of a stays in the first cache
+/// while a block of b streams past it from the second.
+struct Blocking {
+  static constexpr Index kMaxSteps = 768, kMaxRows = 512, kMaxVectors = 256;
+  /// Enough strips of a that packing them uses whole cache lines.
+  static constexpr Index kPackedStrips = 8;
+
+  enum class Packing {
+    none,
+    by_block,   ///< By the task that uses the block, just before.
+    each_call,  ///< All of b before any task, because many of them read it.
+    once,       ///< All of b, by the host's request.
+  };
+
+  Blocking(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
+
+  Index task_count() const { return splits * batch_parts * row_parts * column_parts; }
+  bool packs_whole_b() const { return packing == Packing::each_call || packing == Packing::once; }
+
+  Index strip_count, tile_count, depth_blocks;   ///< In all.
+  Index block_strips, block_tiles, block_steps;  ///< In one block.
+  Packing packing = Packing::none;
+  bool packs_a;
+  Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
+  Index splits, batch_parts = 1, row_parts = 1, column_parts = 1;
+
+ private:
+  void size_blocks(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
+  void share_out(const Mapping& mapping, Index tasks, bool overlapping);
+};
+
+}  // namespace graft::native

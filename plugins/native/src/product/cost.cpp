@@ -1,0 +1,92 @@
+#include "product/cost.hpp"
+
+#include <limits>
+
+namespace graft::native {
+namespace {
+
+double real(Index count) { return static_cast<double>(count); }
+
+/// The cycles to finish one of a tile's sums.
+double store_cycles(const Mapping& mapping) {
+  constexpr double kWhole = 1.5;
+  constexpr double kPartial = 4;
+  if (mapping.form == Form::dot) return kPartial;
+  const VectorNest& columns = mapping.columns;
+  if (columns.ragged_lanes() == 0) return kWhole;
+  return kWhole + (kPartial - kWhole) / real(divide_up(columns.run, columns.lanes));
+}
+
+double tile_cycles(const Mapping& mapping, Index rows, Index columns) {
+  // A multiply-add's latency, which a small tile cannot hide.
+  constexpr double kLatency = 4;
+  constexpr double kSetUp = 12;
+  // Breaks ties in favour of fewer loads, above all of b, which comes from further away.
+  constexpr double kLoad = 0.03;
+  const double sums = real(rows * columns);
+  const double step =
+      std::max({sums / 2, real(rows + columns) / 2, kLatency}) + kLoad * real(rows + 3 * columns);
+  return real(mapping.depth.count()) * step + sums * store_cycles(mapping) + kSetUp;
+}
+
+/// The cycles for one matrix of the batch, in whole tiles and the smaller ones at its edges.
+double matrix_cycles(const Mapping& mapping, Index tile_rows, Index tile_columns) {
+  const Index rows = volume(mapping.rows);
+  const Index columns = mapping.columns.count();
+  const auto strip = [&](Index height) {
+    if (height == 0) return 0.0;
+    const Index rest = columns % tile_columns;
+    return real(columns / tile_columns) * tile_cycles(mapping, height, tile_columns) +
+           (rest == 0 ? 0 : tile_cycles(mapping, height, rest));
+  };
+  return real(rows / tile_rows) * strip(tile_rows) + strip(rows % tile_rows);
+}
+
+/// The cycles to pack one vector of one step: by a load, a transposition or a gather.
+double pack_cycles(const Mapping& mapping, Index lanes) {
+  const auto run_of = [](const Nest& nest) {
+    return !nest.empty() && nest.back().strides[kB] == 1 ? nest.back().extent : 1;
+  };
+  constexpr double kLoad = 2;
+  constexpr Index kTransposedSteps = 4;
+  const double gather = 1.2 * real(lanes);
+  const double scattered = run_of(mapping.depth.nest) >= kTransposedSteps ? gather / 2.5 : gather;
+  const Index run = run_of(mapping.b_columns);
+  if (run % lanes == 0 || run >= mapping.columns.run) return kLoad;
+  return kLoad + scattered * std::min(1.0, real(lanes) / real(run));
+}
+
+}  // namespace
+
+void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bool constant_b) {
+  const Index row_count = volume(mapping.rows);
+  double best = std::numeric_limits<double>::infinity();
+  for (Index columns = 1; columns <= std::min(kMaxTileColumns, mapping.columns.count());
+       ++columns) {
+    for (Index rows = 1; rows <= std::min(kMaxTileRows, row_count); ++rows) {
+      if (!floats.tile(mapping.form, rows, columns)) break;
+      const double cycles = matrix_cycles(mapping, rows, columns);
+      if (cycles >= best) continue;
+      best = cycles;
+      mapping.tile_rows = rows;
+      mapping.tile_columns = columns;
+    }
+  }
+  mapping.cycles = best * real(volume(mapping.batch));
+
+  const double b_vectors =
+      real(volume(mapping.b_batch())) * real(mapping.columns.count()) * real(mapping.depth.count());
+  // What reading a large b in place loses to the caches, when each strip reads it again.
+  constexpr double kUnpackedLoss = 1.15;
+  constexpr double kCachedVectors = 512;
+  if (mapping.packs_b) {
+    if (!constant_b) mapping.cycles += b_vectors * pack_cycles(mapping, floats.lanes);
+  } else if (b_vectors > kCachedVectors && row_count > mapping.tile_rows &&
+             (mapping.form == Form::dot || mapping.has_far_steps(kB, floats.bytes))) {
+    mapping.cycles *= kUnpackedLoss;
+  }
+  constexpr double kStagingCall = 300;
+  if (mapping.stages_c) mapping.cycles += kStagingCall + real(volume(mapping.outputs));
+}
+
+}  // namespace graft::native

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "elementwise/map.hpp"
+#include "product/worker.hpp"
+
+namespace graft::native {
+
+/// A prepared contraction, on the pool. Its operands are a, b and c.
+class Product {
+ public:
+  Product(const Contraction& contraction, const Machine& machine);
+
+  std::size_t workspace_bytes() const { return workspace_bytes_; }
+  std::vector<plugin::Packing> packings() const;
+  void pack(std::size_t operand, graft_buffer source, graft_buffer packed) const;
+  void run(const plugin::Call& call) const;
+
+ private:
+  Index packed_bytes() const;
+  void pack_whole_b(std::byte* target, const std::byte* b, std::byte* slots) const;
+  void plan_finish(const Contraction& contraction, const Machine& machine);
+  void finish(std::byte* partial, std::byte* c, std::byte* workspace) const;
+
+  plugin::Host host_;
+  ProductPlan plan_;
+  /// For staged results: one adds the splits into the last, and one makes c from that.
+  std::optional<MapKernel> add_splits_, store_;
+  Index split_bytes_ = 0, slot_bytes_;
+  Index partial_offset_, packed_offset_, slots_offset_, workspace_bytes_;
+};
+
+}  // namespace graft::native

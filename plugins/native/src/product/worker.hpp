@@ -1,0 +1,76 @@
+#pragma once
+
+#include "product/blocking.hpp"
+
+namespace graft::native {
+
+/// All that is decided about a contraction before it runs.
+struct ProductPlan {
+  ProductPlan(const Contraction& contraction, const Machine& machine);
+
+  const FloatRoutines* floats;
+  double alpha, beta;  ///< The tiles' own.
+  Mapping mapping;
+  Blocking blocking;
+  /// The mapping's batch, but with the strides of the packed b if that is packed whole.
+  Nest batch;
+  Nest b_batch;
+  Index packed_matrix;  ///< The elements in one matrix of b that is packed whole.
+};
+
+/// One thread's share of a contraction: it lists a block's offsets, packs it and runs its strips.
+class Worker {
+ public:
+  struct Operands {
+    const std::byte* a;
+    const std::byte* b;
+    std::byte* c;
+  };
+
+  static Index slot_bytes(const ProductPlan& plan);
+  Worker(const ProductPlan& plan, std::byte* slot);
+
+  /// Does one of the blocking's tasks. `split_bytes` lie between the results of two splits.
+  void multiply(Index task, const Operands& operands, Index split_bytes);
+  /// Packs one block of b to `target`.
+  void pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b);
+
+ private:
+  /// The offsets of the current block.
+  struct Tables {
+    Step steps[Blocking::kMaxSteps];
+    Place rows[Blocking::kMaxRows];
+    Place columns[Blocking::kMaxVectors];
+    // Those in the operands themselves, for packing.
+    Index a_steps[Blocking::kMaxSteps];
+    Index b_steps[Blocking::kMaxSteps];
+    Index a_lanes[Blocking::kPackedStrips * kMaxLanes];
+    Index b_elements[Blocking::kMaxVectors * kMaxLanes];
+    Index b_lanes[Blocking::kMaxVectors * kMaxLanes];
+  };
+
+  void list_steps(Index depth_block);
+  void list_vector_steps(Range steps);
+  void list_rows(Range strips);
+  void list_columns(Range tiles);
+  void list_b_lanes(Range vectors);
+  const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
+  void multiply_block(Range strips, const std::byte* a);
+
+  const ProductPlan& plan_;
+  const Mapping& mapping_;
+  const Blocking& blocking_;
+  const FloatRoutines& floats_;
+  Tables& tables_;
+  std::byte* packed_a_;
+  std::byte* packed_b_;
+  Strip strip_{};
+
+  // What the tables and packed_b_ hold, which the next matrix of a batch can often use again.
+  Index listed_depth_block_ = -1;
+  Range listed_strips_, listed_tiles_;
+  Index row_count_ = 0, column_count_ = 0;
+  const std::byte* packed_from_ = nullptr;
+};
+
+}  // namespace graft::native

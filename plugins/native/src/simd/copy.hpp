@@ -1,0 +1,90 @@
+// Strided copies of a plane: row by row, as a fill, or transposed in registers.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+
+/// `T` is unsigned and stands for any element of its size, so single ones move as bytes.
+template <class T>
+void copy_elements(const PlaneCopy copy, T* target, const T* source) {
+  for (Index row = 0; row < copy.rows; ++row) {
+    for (Index i = 0; i < copy.width; ++i) {
+      std::memcpy(target + row * copy.target.row + i * copy.target.element,
+                  source + row * copy.source.row + i * copy.source.element, sizeof(T));
+    }
+  }
+}
+
+/// For consecutive elements in the target, and consecutive or repeated ones in the source.
+template <bool kRepeats, class D, class T>
+void copy_rows(D d, const PlaneCopy copy, T* target, const T* source) {
+  constexpr Index kStep = MaxLanes(D());
+  if (copy.width < kStep) {
+    if constexpr (kStep > kBlockLanes<T>)
+      return copy_rows<kRepeats>(Half<D>(), copy, target, source);
+    return copy_elements(copy, target, source);
+  }
+  const Index last = copy.width - kStep;
+  for (Index row = 0; row < copy.rows; ++row) {
+    T* const to = target + row * copy.target.row;
+    const T* const from = source + row * copy.source.row;
+    T first;
+    std::memcpy(&first, from, sizeof(T));
+    const Vec<D> repeated = Set(d, first);
+    _Pragma("GCC unroll 4") for (Index i = 0; i < last; i += kStep) {
+      StoreU(kRepeats ? repeated : LoadU(d, from + i), d, to + i);
+    }
+    StoreU(kRepeats ? repeated : LoadU(d, from + last), d, to + last);
+  }
+}
+
+/// For consecutive elements in the target and consecutive rows in the source. Ragged ends are
+/// covered by stepping back.
+template <class D, class T>
+void copy_transposed(D d, const PlaneCopy copy, T* target, const T* source) {
+  constexpr Index kWidth = MaxLanes(D());
+  constexpr Index kRows = kBlockLanes<T>;
+  if (copy.width < kWidth || copy.rows < kRows) {
+    if constexpr (kWidth > kRows) return copy_transposed(Half<D>(), copy, target, source);
+    return copy_elements(copy, target, source);
+  }
+  Index offsets[kWidth];
+  for (Index i = 0; i < kWidth; ++i) {
+    offsets[i] = i * copy.source.element;
+  }
+  for (Index next_column = 0; next_column < copy.width; next_column += kWidth) {
+    const Index column = std::min(next_column, copy.width - kWidth);
+    for (Index next_row = 0; next_row < copy.rows; next_row += kRows) {
+      const Index row = std::min(next_row, copy.rows - kRows);
+      Vec<D> rows[kRows];
+      load_transposed(d, source + column * copy.source.element + row, offsets, rows);
+      GRAFT_UNROLL
+      for (Index i = 0; i < kRows; ++i) {
+        StoreU(rows[i], d, target + (row + i) * copy.target.row + column);
+      }
+    }
+  }
+}
+
+template <class T>
+void copy_plane(const PlaneCopy& copy, void* target, const void* source) {
+  T* const to = static_cast<T*>(target);
+  const T* const from = static_cast<const T*>(source);
+  if (copy.target.element == 1) {
+    if (copy.source.element == 1) return copy_rows<false>(kFull<T>, copy, to, from);
+    if (copy.source.element == 0) return copy_rows<true>(kFull<T>, copy, to, from);
+    if constexpr (sizeof(T) >= 4) {
+      if (copy.source.row == 1) return copy_transposed(kFull<T>, copy, to, from);
+    }
+  } else if (copy.target.row == 1) {
+    const PlaneCopy turned{
+        copy.width, copy.rows, {copy.target.element, 1}, {copy.source.element, copy.source.row}};
+    return copy_plane<T>(turned, target, source);
+  }
+  copy_elements(copy, to, from);
+}
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

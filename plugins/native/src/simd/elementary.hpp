@@ -1,0 +1,157 @@
+// exp, log, tanh and sigmoid, within 4 ulp and right at zeros, infinities and NaN.
+#pragma once
+
+#include <numbers>
+
+#include "simd/lanes.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+
+template <class T>
+struct Constants;
+
+template <>
+struct Constants<float> {
+  /// ln 2 in two parts. The first ends in zeros, so its product with an exponent is exact.
+  static constexpr float kLn2High = 0x1.62e4p-1F;
+  static constexpr float kLn2Low = 0x1.7f7d1cp-20F;
+  /// (exp(r) - 1) / r for |r| <= ln 2 / 2, lowest power first: minimax, relative error 1.3e-8.
+  static constexpr std::array kExp{1.0F,           0x1.fffffep-2F, 0x1.5554bp-3F,
+                                   0x1.555674p-5F, 0x1.12279cp-7F, 0x1.6becp-10F};
+  /// One term fewer, at 9.2e-8 in exp(r), which the sigmoid's few roundings leave room for.
+  static constexpr std::array kShortExp{0x1.fffff6p-1F, 0x1.fffdc4p-2F, 0x1.555a6cp-3F,
+                                        0x1.573aaep-5F, 0x1.0fa7fp-7F};
+  static constexpr std::size_t kLogTerms = 4;
+};
+
+template <>
+struct Constants<double> {
+  static constexpr double kLn2High = 0x1.62e42feep-1;
+  static constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
+  /// Taylor's series, to a remainder of 4e-18.
+  static constexpr auto kExp = [] {
+    std::array<double, 13> terms{};
+    double factorial = 1;
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      factorial *= static_cast<double>(i + 1);
+      terms[i] = 1 / factorial;
+    }
+    return terms;
+  }();
+  static constexpr auto kShortExp = kExp;
+  static constexpr std::size_t kLogTerms = 10;
+};
+
+template <class T>
+class Elementary {
+ public:
+  using V = Vector<T>;
+
+  static HWY_INLINE V exp(V x) {
+    // Past this the result is zero or infinite.
+    constexpr T kLimit = (kBias + kFractionBits + 2) * std::numbers::ln2_v<T>;
+    const Split x_split = split(clamp(x, -kLimit, kLimit));
+    const V near_one = MulAdd(polynomial(x_split.rest, C::kExp), x_split.rest, splat<T>(1));
+    // Two factors of half the exponent each reach the subnormals and infinity.
+    const V first = MulAdd(x_split.exponent, splat<T>(0.5), splat(kRounder));
+    const V second = Add(Sub(x_split.exponent, Sub(first, splat(kRounder))), splat(kRounder));
+    return Mul(Mul(near_one, power_of_two(first)), power_of_two(second));
+  }
+
+  static HWY_INLINE V sigmoid(V x) {
+    // At one end the power of two is infinite, so the result is zero; at the other it is zero.
+    constexpr T kLn2 = std::numbers::ln2_v<T>;
+    const Split x_split = split(clamp(Neg(x), -kBias * kLn2, (kBias + 1) * kLn2));
+    const V one = splat<T>(1);
+    const V near_one = MulAdd(polynomial(x_split.rest, C::kShortExp), x_split.rest, one);
+    return Div(one, MulAdd(near_one, power_of_two(x_split.rounded), one));
+  }
+
+  /// (exp(2x) - 1) / (exp(2x) + 1), with a numerator that does not cancel near zero.
+  static HWY_INLINE V tanh(V x) {
+    // Past this the result rounds to one.
+    constexpr T kLimit = (kFractionBits + 5) * std::numbers::ln2_v<T>;
+    const Split x_split = split(clamp(Add(x, x), -kLimit, kLimit));
+    const V scale = power_of_two(x_split.rounded);
+    const V less_one = MulSub(Mul(scale, x_split.rest), polynomial(x_split.rest, C::kExp),
+                              Sub(splat<T>(1), scale));
+    return Div(less_one, Add(less_one, splat<T>(2)));
+  }
+
+  static HWY_INLINE V log(V x) {
+    const auto subnormal = Lt(x, splat(std::numeric_limits<T>::min()));
+    const V normal = IfThenElse(subnormal, Mul(x, splat(kIntegers)), x);
+    // x is 2^exponent * m, with m from sqrt(1/2) to sqrt(2).
+    const auto least_m = bits(splat(std::numbers::sqrt2_v<T> / 2));
+    const auto biased =
+        ShiftRight<kFractionBits>(Add(bits(normal), Sub(bits(splat<T>(1)), least_m)));
+    const V m = real(Add(Sub(bits(normal), ShiftLeft<kFractionBits>(biased)), bits(splat<T>(1))));
+    V exponent = Sub(Or(real(biased), splat(kIntegers)), splat(kIntegers + kBias));
+    exponent = Sub(exponent, IfThenElseZero(subnormal, splat<T>(kFractionBits)));
+
+    V result = MulAdd(exponent, splat(C::kLn2Low), log_near_one(m));
+    result = MulAdd(exponent, splat(C::kLn2High), result);
+    result = IfThenElse(Lt(x, splat(kInfinity<T>)), result, x);
+    result = IfThenElse(Lt(x, splat<T>(0)), NaN(kFull<T>), result);
+    return IfThenElse(Eq(x, splat<T>(0)), splat(-kInfinity<T>), result);
+  }
+
+ private:
+  using C = Constants<T>;
+  using Bits = hwy::MakeUnsigned<T>;
+  static constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  static constexpr T kBias = std::numeric_limits<T>::max_exponent - 1;
+  /// From here on, the last bit of a number counts one.
+  static constexpr T kIntegers = Bits{1} << kFractionBits;
+  /// Adding this rounds to an integer and leaves it, biased as an exponent, in the last bits.
+  static constexpr T kRounder = kIntegers * T{1.5} + kBias;
+
+  /// x = exponent * ln 2 + rest. `rounded` is the exponent plus kRounder.
+  struct Split {
+    V rounded, exponent, rest;
+  };
+
+  static HWY_INLINE Vector<Bits> bits(V x) { return BitCast(kFull<Bits>, x); }
+  static HWY_INLINE V real(Vector<Bits> x) { return BitCast(kFull<T>, x); }
+  static HWY_INLINE V power_of_two(V rounded) {
+    return real(ShiftLeft<kFractionBits>(bits(rounded)));
+  }
+  static HWY_INLINE V clamp(V x, T least, T most) {
+    return at_most(splat(most), at_least(splat(least), x));
+  }
+
+  static HWY_INLINE Split split(V x) {
+    const V rounded = MulAdd(x, splat(std::numbers::log2e_v<T>), splat(kRounder));
+    const V exponent = Sub(rounded, splat(kRounder));
+    const V rest = NegMulAdd(exponent, splat(C::kLn2High), x);
+    return {rounded, exponent, NegMulAdd(exponent, splat(C::kLn2Low), rest)};
+  }
+
+  template <std::size_t N>
+  static HWY_INLINE V polynomial(V x, const std::array<T, N>& terms) {
+    V sum = splat(terms[N - 1]);
+    GRAFT_UNROLL
+    for (std::size_t i = 2; i <= N; ++i) {
+      sum = MulAdd(sum, x, splat(terms[N - i]));
+    }
+    return sum;
+  }
+
+  /// log(1 + f) = 2 atanh(s), with s = f / (2 + f). As 2s = f - s f, the exact f carries most of
+  /// it.
+  static HWY_INLINE V log_near_one(V m) {
+    const V f = Sub(m, splat<T>(1));
+    const V s = Div(f, Add(m, splat<T>(1)));
+    const V square = Mul(s, s);
+    V series = splat<T>(0);
+    GRAFT_UNROLL
+    for (std::size_t i = C::kLogTerms; i > 0; --i) {
+      series = MulAdd(series, square, splat(T{2} / static_cast<T>(2 * i + 1)));
+    }
+    return NegMulAdd(s, NegMulAdd(series, square, f), f);
+  }
+};
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,143 @@
+// All that one instruction set provides: the innermost loops, behind untyped function pointers.
+// The rest of the plugin plans and drives them, and is compiled once.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <graft/capabilities/opcode.hpp>
+
+namespace graft::native {
+
+/// A count, or a position or stride in elements.
+using Index = std::int64_t;
+
+/// One instruction on `count` consecutive elements. `result` may be any of the arguments, and
+/// arguments past the instruction's own are ignored.
+using BlockLoop = void (*)(void* result, const void* a, const void* b, const void* c, Index count);
+
+/// A copy of `rows` by `width` elements.
+struct PlaneCopy {
+  struct Strides {
+    Index row, element;
+  };
+  Index rows, width;
+  Strides target, source;
+};
+using CopyRoutine = void (*)(const PlaneCopy& copy, void* target, const void* source);
+
+/// Folds a dense block of `rows` by `width` values into totals. `position` is where the block
+/// starts on the reduced axis.
+using FoldRoutine = void (*)(void* totals, const void* values, Index rows, Index width,
+                             Index position);
+struct FoldRoutines {
+  FoldRoutine each_row, each_column;
+};
+
+/// Softmax or a relative of it on one row of consecutive elements. Only gradients read `second`.
+using RowRoutine = void (*)(void* result, const void* first, const void* second, Index length);
+
+/// Offsets or strides in the operands of pooling. y stands for dy in the gradient.
+struct PoolOffsets {
+  Index x, y, dx;
+};
+
+/// `lines` by `length` windows that all have the same taps. Vectors lie along the length.
+struct PoolLines {
+  Index lines, length;
+  PoolOffsets line, window;
+  const PoolOffsets* taps;
+  Index tap_count;
+  bool accumulates;  ///< Whether the gradient adds to dx, as it must where windows overlap.
+};
+
+struct PoolRoutines {
+  void (*forward)(const PoolLines& job, const void* x, void* y);
+  void (*gradient)(const PoolLines& job, const void* x, const void* dy, void* dx);
+};
+
+/// One term of a sum of products: its offsets in a and b.
+struct Step {
+  Index a, b;
+};
+
+/// The offsets of a row or column in a, b and c. If they are those of a vector, only `count` lanes
+/// matter, after the first `skip`.
+struct Place {
+  Index a, b, c;
+  std::int32_t skip, count;
+};
+
+/// A row of register tiles: c[row + column] = beta * c[row + column] + alpha * the sum over steps
+/// of a[row + column + step] * b[column + step]. Results are stored one by one, so they may
+/// overlap.
+struct Strip {
+  const void* a;
+  const void* b;
+  void* c;
+  const Place* rows;
+  const Place* columns;
+  Index tile_count;
+  const Step* steps;
+  Index step_count;
+  Index whole_steps;  ///< In a dot tile, the steps after these ignore their first `skip` lanes.
+  Index skip;
+  double alpha, beta;
+};
+using StripRoutine = void (*)(const Strip& strip);
+
+/// What the lanes of a tile's vectors stand for.
+enum class Form {
+  outer,     ///< A column is a vector of b, which single elements of a multiply.
+  lanewise,  ///< A column is a vector of both a and b.
+  dot,       ///< A step is a vector of both, and lanes are summed at the end.
+};
+
+inline constexpr Index kMaxLanes = 16;
+inline constexpr Index kMaxTileRows = 10;
+inline constexpr Index kMaxTileColumns = 4;
+
+/// Routines by their tile's columns and rows, each less one. Null where registers would run out.
+using TileFamily = std::array<std::array<StripRoutine, kMaxTileRows>, kMaxTileColumns>;
+
+/// Gathers source[step + lane] into panels laid out as [step][vector][lane].
+struct Panels {
+  const Index* lanes;  ///< Vector by vector. An unused lane repeats the one before it.
+  Index vector_count;
+  const Index* steps;
+  Index step_count;
+  Index panel_vectors;
+  Index panel_stride;
+};
+
+/// The routines for one of float32 and float64.
+struct FloatRoutines {
+  Index bytes, lanes;
+
+  /// Null for an opcode that has no vector form.
+  BlockLoop (*instruction)(Opcode opcode);
+  BlockLoop multiply_add, relu, sigmoid_gradient, tanh_gradient, relu_gradient;
+
+  FoldRoutines sum, min, max;  ///< A sum's totals are doubles.
+  RowRoutine softmax, log_softmax, softmax_gradient, log_softmax_gradient;
+
+  PoolRoutines pool;
+  PoolRoutines pool_pairs;  ///< For windows two elements wide that abut. A tap is a pair.
+
+  std::array<TileFamily, 3> tiles;  ///< By form.
+  void (*pack)(const Panels& panels, void* target, const void* source);
+
+  StripRoutine tile(Form form, Index rows, Index columns) const {
+    return tiles[static_cast<std::size_t>(form)][columns - 1][rows - 1];
+  }
+};
+
+struct Routines {
+  FloatRoutines f32, f64;
+  std::array<CopyRoutine, 4> copy;  ///< For elements of 1, 2, 4 and 8 bytes.
+};
+
+/// Each is target.cpp, compiled for that instruction set if the architecture has it.
+extern const Routines kAvx512Routines, kAvx2Routines, kSse4Routines, kNeonRoutines, kScalarRoutines;
+
+}  // namespace graft::native

@@ -1,0 +1,53 @@
+// Softmax, log-softmax and their gradients on one row. Each may work in place.
+#pragma once
+
+#include "simd/fold.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+
+template <class T, bool kLogarithm>
+void softmax_row(void* result, const void* first, const void* /*second*/, Index length) {
+  const T* const x = static_cast<const T*>(first);
+  T* const y = static_cast<T*>(result);
+  const Vector<T> most = splat(fold_row<MaxFold<T>>(x, length));
+  Vector<T> sums = splat<T>(0);
+  for (Index i = 0; i < length; i += kLanes<T>) {
+    const Index count = std::min(length - i, kLanes<T>);
+    // Spare lanes are zeroed first, since subnormal results there would be slow.
+    const auto used = FirstN(kFull<T>, count);
+    const Vector<T> power =
+        Elementary<T>::exp(IfThenElseZero(used, Sub(load_first(x + i, count), most)));
+    sums = Add(sums, IfThenElseZero(used, power));
+    if constexpr (!kLogarithm) store_first(power, y + i, count);
+  }
+  const Vector<T> sum = splat(fold_lanes<operation::Sum>(kFull<T>, sums));
+  const Vector<T> norm = kLogarithm ? Elementary<T>::log(sum) : Div(splat<T>(1), sum);
+  for (Index i = 0; i < length; i += kLanes<T>) {
+    const Vector<T> normalised = kLogarithm ? Sub(Sub(load_first(x + i, length - i), most), norm)
+                                            : Mul(load_first(y + i, length - i), norm);
+    store_first(normalised, y + i, length - i);
+  }
+}
+
+template <class T, bool kLogarithm>
+void softmax_gradient_row(void* result, const void* first, const void* second, Index length) {
+  const T* const y = static_cast<const T*>(first);
+  const T* const dy = static_cast<const T*>(second);
+  Vector<T> sums = splat<T>(0);
+  for (Index i = 0; i < length; i += kLanes<T>) {
+    const Vector<T> slope = load_first(dy + i, length - i);
+    sums = kLogarithm ? Add(sums, slope) : MulAdd(slope, load_first(y + i, length - i), sums);
+  }
+  const Vector<T> sum = splat(fold_lanes<operation::Sum>(kFull<T>, sums));
+  for (Index i = 0; i < length; i += kLanes<T>) {
+    const Vector<T> value = load_first(y + i, length - i);
+    const Vector<T> slope = load_first(dy + i, length - i);
+    const Vector<T> dx =
+        kLogarithm ? NegMulAdd(Elementary<T>::exp(value), sum, slope) : Mul(value, Sub(slope, sum));
+    store_first(dx, static_cast<T*>(result) + i, length - i);
+  }
+}
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

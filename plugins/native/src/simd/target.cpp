@@ -1,0 +1,46 @@
+// Compiled once for each instruction set. The build names the table in GRAFT_ROUTINES.
+#include "simd/copy.hpp"
+#include "simd/pack.hpp"
+#include "simd/pool.hpp"
+#include "simd/softmax.hpp"
+#include "simd/tile.hpp"
+
+namespace graft::native {
+namespace HWY_NAMESPACE {
+
+static_assert(kLanes<float> <= kMaxLanes);
+
+template <class T>
+constexpr FloatRoutines kFloatRoutines{
+    .bytes = sizeof(T),
+    .lanes = kLanes<T>,
+    .instruction = float_instruction<T>,
+    .multiply_add = block_loop<operation::MultiplyAdd, T>,
+    .relu = block_loop<operation::Relu, T>,
+    .sigmoid_gradient = block_loop<operation::SigmoidGradient, T>,
+    .tanh_gradient = block_loop<operation::TanhGradient, T>,
+    .relu_gradient = block_loop<operation::ReluGradient, T>,
+    .sum = kFoldRoutines<SumFold<T>, T>,
+    .min = kFoldRoutines<MinFold<T>, T>,
+    .max = kFoldRoutines<MaxFold<T>, T>,
+    .softmax = softmax_row<T, false>,
+    .log_softmax = softmax_row<T, true>,
+    .softmax_gradient = softmax_gradient_row<T, false>,
+    .log_softmax_gradient = softmax_gradient_row<T, true>,
+    .pool = kPoolRoutines<SingleTaps<T>, T>,
+    .pool_pairs = kPoolRoutines<PairedTaps<T>, T>,
+    .tiles = {kTileFamily<T, Form::outer>, kTileFamily<T, Form::lanewise>,
+              kTileFamily<T, Form::dot>},
+    .pack = pack_panels<T>,
+};
+
+constexpr Routines kRoutines{kFloatRoutines<float>,
+                             kFloatRoutines<double>,
+                             {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
+                              copy_plane<std::uint32_t>, copy_plane<std::uint64_t>}};
+
+}  // namespace HWY_NAMESPACE
+
+constinit const Routines GRAFT_ROUTINES = HWY_NAMESPACE::kRoutines;
+
+}  // namespace graft::native

@@ -1,0 +1,178 @@
+// The register tile: the one loop in which matrix products and convolutions spend their time.
+#pragma once
+
+#include "simd/elementwise.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+
+/// Stores any tile of vectors, spilled row by row to `sums` and followed by one spare vector.
+template <class T>
+HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const T* sums,
+                                Index row_count, Index column_count) {
+  const Vector<T> alpha = splat(static_cast<T>(strip.alpha));
+  const Vector<T> beta = splat(static_cast<T>(strip.beta));
+  const bool reads_c = strip.beta != 0;
+  for (Index j = 0; j < column_count; ++j) {
+    const Place column = columns[j];
+    T* const c = static_cast<T*>(strip.c) + column.c + column.skip;
+    for (Index i = 0; i < row_count; ++i) {
+      T* const target = c + strip.rows[i].c;
+      Vector<T> result = Mul(alpha, load(sums + (i * column_count + j) * kLanes<T> + column.skip));
+      if (reads_c) result = MulAdd(beta, load_first(target, column.count), result);
+      store_first(result, target, column.count);
+    }
+  }
+}
+
+template <class T, Form kForm, Index kRows, Index kColumns>
+class Tile {
+ public:
+  /// Sums, a vector of b for each column and one of a must all stay in vector registers, and
+  /// the address of each row and column in one of the 11 others that the loop leaves free.
+  static constexpr bool kFits = kRows * kColumns + kColumns + 1 <= kRegisters &&
+                                kRows + kColumns <= 11 &&
+                                (kForm != Form::lanewise || kColumns == 1) &&
+                                (kForm != Form::dot || kRows <= kRegisters / 8 + 2);
+
+  static void run(const Strip& strip) {
+    const Place* columns = strip.columns;
+    for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
+      Tile tile(strip, columns);
+      if constexpr (kForm == Form::dot) {
+        tile.template accumulate<false>(strip.steps, strip.steps + strip.whole_steps, 0);
+        tile.template accumulate<true>(strip.steps + strip.whole_steps,
+                                       strip.steps + strip.step_count, strip.skip);
+        tile.store_elements(strip, columns);
+      } else {
+        tile.template accumulate<false>(strip.steps, strip.steps + strip.step_count, 0);
+        tile.store_vectors(strip, columns);
+      }
+    }
+  }
+
+ private:
+  using V = Vector<T>;
+
+  HWY_INLINE Tile(const Strip& strip, const Place* columns) {
+    GRAFT_UNROLL
+    for (Index j = 0; j < kColumns; ++j) {
+      b_[j] = static_cast<const T*>(strip.b) + columns[j].b;
+    }
+    const T* const a = static_cast<const T*>(strip.a) + (kForm == Form::lanewise ? columns->a : 0);
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      a_[i] = a + strip.rows[i].a;
+      GRAFT_UNROLL
+      for (V& sum : sums_[i]) {
+        sum = splat<T>(0);
+      }
+    }
+  }
+
+  /// Skipped lanes are zeroed in both factors, as zero times infinity would be NaN.
+  template <bool kSkips>
+  HWY_INLINE void accumulate(const Step* step, const Step* end, Index skip) {
+    const auto skipped = FirstN(kFull<T>, skip);
+    for (; step != end; ++step) {
+      V b[kColumns];
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        b[j] = load(b_[j] + step->b);
+        if constexpr (kSkips) b[j] = IfThenZeroElse(skipped, b[j]);
+      }
+      GRAFT_UNROLL
+      for (Index i = 0; i < kRows; ++i) {
+        V a = kForm == Form::outer ? splat(a_[i][step->a]) : load(a_[i] + step->a);
+        if constexpr (kSkips) a = IfThenZeroElse(skipped, a);
+        GRAFT_UNROLL
+        for (Index j = 0; j < kColumns; ++j) {
+          sums_[i][j] = MulAdd(a, b[j], sums_[i][j]);
+        }
+      }
+    }
+  }
+
+  HWY_INLINE void store_elements(const Strip& strip, const Place* columns) const {
+    const auto alpha = static_cast<T>(strip.alpha);
+    const auto beta = static_cast<T>(strip.beta);
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        T& c = static_cast<T*>(strip.c)[strip.rows[i].c + columns[j].c];
+        const T product = alpha * fold_lanes<operation::Sum>(kFull<T>, sums_[i][j]);
+        c = beta == 0 ? product : beta * c + product;
+      }
+    }
+  }
+
+  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns) const {
+    bool direct = strip.alpha == 1;
+    GRAFT_UNROLL
+    for (Index j = 0; j < kColumns; ++j) {
+      direct = direct && (kHasMaskedMemory || columns[j].count == kLanes<T>);
+    }
+    if (direct && strip.beta == 0) return store_directly<false>(strip, columns);
+    if (direct && strip.beta == 1) return store_directly<true>(strip, columns);
+    T spilled[(kRows * kColumns + 1) * kLanes<T>];
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        store(sums_[i][j], spilled + (i * kColumns + j) * kLanes<T>);
+      }
+    }
+    store(splat<T>(0), spilled + kRows * kColumns * kLanes<T>);
+    store_spilled(strip, columns, spilled, kRows, kColumns);
+  }
+
+  template <bool kAdds>
+  HWY_INLINE void store_directly(const Strip& strip, const Place* columns) const {
+    const Place* const rows = strip.rows;
+    GRAFT_UNROLL
+    for (Index j = 0; j < kColumns; ++j) {
+      const Place column = columns[j];
+      T* const c = static_cast<T*>(strip.c) + column.c;
+      if (!kHasMaskedMemory || column.count == kLanes<T>) {
+        GRAFT_UNROLL
+        for (Index i = 0; i < kRows; ++i) {
+          T* const target = c + rows[i].c;
+          store(kAdds ? Add(sums_[i][j], load(target)) : sums_[i][j], target);
+        }
+        continue;
+      }
+      const auto used =
+          AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
+      GRAFT_UNROLL
+      for (Index i = 0; i < kRows; ++i) {
+        T* const target = c + rows[i].c;
+        const V result = kAdds ? Add(sums_[i][j], MaskedLoad(used, kFull<T>, target)) : sums_[i][j];
+        BlendedStore(result, used, kFull<T>, target);
+      }
+    }
+  }
+
+  const T* a_[kRows];
+  const T* b_[kColumns];
+  V sums_[kRows][kColumns];
+};
+
+template <class AnyTile>
+constexpr StripRoutine routine_if_fits() {
+  if constexpr (AnyTile::kFits) return AnyTile::run;
+  return nullptr;
+}
+
+template <class T, Form kForm, Index... kShapes>
+constexpr TileFamily tile_family(std::integer_sequence<Index, kShapes...> /*shapes*/) {
+  return {
+      routine_if_fits<Tile<T, kForm, kShapes % kMaxTileRows + 1, kShapes / kMaxTileRows + 1>>()...};
+}
+
+template <class T, Form kForm>
+inline constexpr TileFamily kTileFamily =
+    tile_family<T, kForm>(std::make_integer_sequence<Index, kMaxTileRows * kMaxTileColumns>());
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
