@@ -67,9 +67,11 @@ void check_elf(const fs::path& file) {
 boost::dll::shared_library load(const fs::path& file) {
   namespace mode = boost::dll::load_mode;
   try {
+    boost::dll::shared_library library(file, mode::rtld_now | mode::rtld_local);
     // Never unloaded: a plugin's dependencies may have started threads or registered exit handlers.
-    return boost::dll::shared_library(
-        file, mode::rtld_now | mode::rtld_local | static_cast<mode::type>(RTLD_NODELETE));
+    // Boost has no such mode.
+    dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+    return library;
   } catch (const std::system_error& error) {
     // Boost wraps the loader's words in its own, and ends with an error code that means nothing.
     constexpr std::string_view kLead = "(dlerror: ";
