@@ -1,4 +1,4 @@
-graft_add_library(check STATIC
+graft_add_library(check SHARED
   src/cases/activation.cpp
   src/cases/gemm.cpp
   src/cases/image.cpp
@@ -18,5 +18,6 @@ graft_add_library(check STATIC
 target_link_libraries(graft_check PUBLIC graft::core PRIVATE fmt::fmt Threads::Threads)
 add_dependencies(graft_check graft-reference)
 # Cases are tables, read once: optimising them would only lengthen the build.
-file(GLOB generators src/cases/*.cpp)
+get_target_property(generators graft_check SOURCES)
+list(FILTER generators INCLUDE REGEX "^src/cases/")
 set_source_files_properties(${generators} PROPERTIES COMPILE_OPTIONS -O0)

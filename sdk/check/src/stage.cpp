@@ -23,32 +23,24 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
 }
 
-/// A tensor of these bytes between two protected pages, and touching one of them.
-Tensor fenced(const Layout& layout, std::span<const std::byte> bytes, Placement placement) {
+/// A tensor of these bytes between two protected pages. A write beyond the guard zones then crashes
+/// its own case, where on the heap it would spoil a later one.
+Tensor fenced(DType dtype, std::span<const std::byte> bytes, Placement placement) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t usable = round_up(bytes.size(), page);
   const std::size_t total = usable + 2 * page;
-  void* mapping = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapping = mmap(nullptr, total, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   if (mapping == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
   std::shared_ptr<void> owner(mapping, [total](void* address) { munmap(address, total); });
   std::byte* first = static_cast<std::byte*>(mapping) + page;
-  if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) {
+  if (mprotect(mapping, page, PROT_NONE) != 0 || mprotect(first + usable, page, PROT_NONE) != 0) {
     throw std::system_error(errno, std::generic_category(), "mprotect");
   }
   if (placement == Placement::page_end) first += usable - bytes.size();
   std::ranges::copy(bytes, first);
-  return Tensor::wrap(layout, first, true, std::move(owner));
-}
-
-Tensor tensor_of(DType dtype, std::span<const std::byte> bytes, Placement placement) {
-  const Layout layout =
-      Layout::dense(dtype, {static_cast<std::int64_t>(bytes.size() / size_of(dtype))});
-  if (placement == Placement::page_end || placement == Placement::page_start) {
-    return fenced(layout, bytes, placement);
-  }
-  Tensor tensor(layout);
-  std::ranges::copy(bytes, tensor.overwrite_bytes().begin());
-  return tensor;
+  const auto count = static_cast<std::int64_t>(bytes.size() / size_of(dtype));
+  return Tensor::wrap(Layout::dense(dtype, {count}), first, true, std::move(owner));
 }
 
 /// Calls `function(start, length)`, in bytes, for each run of a view's elements in row-major order.
@@ -83,7 +75,7 @@ Stage::Stage(const Sample& sample, const Variant& variant, std::span<const View>
     }
   }
   for (Block& block : blocks_) {
-    block.tensor = tensor_of(block.dtype, block.before, variant.placement);
+    block.tensor = fenced(block.dtype, block.before, variant.placement);
   }
   for (std::size_t i = 0; i < regions_.size(); ++i) {
     Region& region = regions_[i];

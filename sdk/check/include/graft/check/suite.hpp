@@ -39,7 +39,7 @@ struct Options {
   std::function<void(const Outcome&)> on_outcome{};
 };
 
-struct Summary {
+struct GRAFT_API Summary {
   std::string plugin;  ///< The name that configs know it by.
   std::filesystem::path path;
   /// Those of its capabilities for which there are trials.
@@ -58,6 +58,6 @@ struct Summary {
 
 /// Runs the suite in forked child processes, whose standard output goes to standard error. Throws
 /// Error if the plugin or the reference cannot load.
-Summary run(const Options& options);
+GRAFT_API Summary run(const Options& options);
 
 }  // namespace graft::check

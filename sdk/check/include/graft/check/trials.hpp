@@ -73,7 +73,7 @@ struct Accuracy {
   bool allows_transform = false;
 
   /// For results that each add this many terms, where absolute inputs give their absolute values.
-  static Accuracy of_sum(std::int64_t terms);
+  GRAFT_API static Accuracy of_sum(std::int64_t terms);
 };
 
 /// The groups of cases that are made of a trial, to be joined with `|`.

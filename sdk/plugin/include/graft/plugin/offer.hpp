@@ -1,6 +1,7 @@
 // Turns an implementation into the ABI's tables.
 #pragma once
 
+#include <concepts>
 #include <cstring>
 #include <graft/plugin/backend.hpp>
 #include <graft/plugin/run_signature.hpp>
@@ -11,9 +12,13 @@ namespace graft::plugin {
 /// The implementation's own answer, whichever form of `supports` it has.
 template <class Implementation, class B>
 Support support_of(const typename Implementation::Problem& problem, const B& backend) {
-  if constexpr (requires { Implementation::supports(problem, backend); }) {
+  if constexpr (requires {
+                  { Implementation::supports(problem, backend) } -> std::same_as<Support>;
+                }) {
     return Implementation::supports(problem, backend);
-  } else if constexpr (requires { Implementation::supports(problem); }) {
+  } else if constexpr (requires {
+                         { Implementation::supports(problem) } -> std::same_as<Support>;
+                       }) {
     return Implementation::supports(problem);
   } else {
     static_assert(
@@ -32,10 +37,11 @@ Implementation prepared(const typename Implementation::Problem& problem, B& back
     return Implementation(problem, backend);
   } else if constexpr (kHasConstructor && requires { Implementation(problem); }) {
     return Implementation(problem);
+  } else if constexpr (std::is_default_constructible_v<Implementation>) {
+    return Implementation{};
   } else {
     static_assert(std::is_default_constructible_v<Implementation>,
                   "a kernel's constructor takes (const Problem&) or (const Problem&, Backend&)");
-    return Implementation{};
   }
 }
 

@@ -1,0 +1,77 @@
+// A correct plugin with its own memory and a queue, but for the one fault that its setting plants.
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <graft/plugin.hpp>
+
+namespace {
+
+namespace plugin = graft::plugin;
+
+/// Serial, and frees nothing until the end, which keeps it simple.
+struct Device : plugin::Backend, plugin::Memory, plugin::Queue {
+  static constexpr std::array setting_keys{"fault"};
+
+  explicit Device(const plugin::Host& services);
+
+  /// A handle is no address of the data.
+  static float* at(graft_buffer buffer) {
+    return static_cast<std::vector<float>*>(buffer.memory)->data() + buffer.offset / sizeof(float);
+  }
+
+  std::uint32_t alignment() const override { return 8; }
+  std::uint64_t largest_allocation() const override { return 1U << 24; }
+  void* allocate(std::size_t bytes) override { return &blocks.emplace_back(bytes / 4 + 1); }
+  void release(void* /*memory*/) noexcept override {}
+
+  void upload(graft_buffer target, const void* source, std::size_t bytes) override {
+    std::memcpy(at(target), source, bytes);
+  }
+
+  void download(void* target, graft_buffer source, std::size_t bytes) override {
+    std::memcpy(target, at(source), bytes);
+  }
+
+  void wait() override {
+    for (; !queue.empty() && fault != "missing_sync"; queue.pop_front()) {
+      std::exchange(queue.front(), [] {})();
+    }
+  }
+
+  std::string fault;
+  std::deque<std::vector<float>> blocks;
+  std::deque<std::function<void()>> queue;
+};
+
+struct Relu : plugin::Implements<graft::Relu> {
+  static Support supports(const Problem& problem) {
+    return {problem.x.is<float>() && problem.contiguous(), "needs contiguous float32"};
+  }
+
+  Relu(const Problem& problem, Device& owner) : count(problem.x.size()), device(&owner) {}
+
+  void run(const Call& call) const {
+    device->queue.emplace_back([x = std::span(Device::at(call.buffers[0]), count),
+                                y = Device::at(call.buffers[1]), fault = device->fault] {
+      if (x.size() == 17 && fault == "lost") throw graft::DeviceLostError("it fell off the bus");
+      if (x.size() == 17 && fault == "queued_failure") throw graft::Error("a late failure");
+      std::ranges::transform(x, y, [](float value) { return std::max(value, 0.0F); });
+      if (fault == "overrun" && x.size() == 17) y[x.size()] = 0;
+      // A second run gives the same result, so only a look at the device's copy shows this.
+      if (fault == "changed_input") std::copy_n(y, x.size(), x.data());
+    });
+  }
+
+  std::size_t count;
+  Device* device;
+};
+
+Device::Device(const plugin::Host& services) : Backend(services) {
+  if (const auto setting = host.setting("fault")) fault = setting->value;
+  serial = true;
+  plugin::offer<Relu>(*this);
+}
+
+}  // namespace
+
+GRAFT_PLUGIN_BACKEND("faulty_device", "1.0.0", Device)
