@@ -83,12 +83,8 @@ AnyProblem AnyProblem::example(const CapabilityInfo& capability, DType dtype) {
   if (!capability.example) {
     throw Error(fmt::format("{} has no example problem; state a whole one", capability.name));
   }
-  const auto [params, shapes] = capability.example(dtype);
-  std::vector<Operand> operands;
-  for (const Shape& shape : shapes) {
-    operands.emplace_back(Layout::dense(dtype, shape));
-  }
-  return {capability, params, std::move(operands)};
+  const auto [params, layouts] = capability.example(dtype);
+  return {capability, params, {layouts.begin(), layouts.end()}};
 }
 
 bool AnyProblem::is_empty() const {

@@ -9,6 +9,7 @@ void run_empty(const AnyProblem& problem, TensorList tensors) {
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Operand& operand = problem.operands()[i];
     if (!operand.is_written() || operand.size() == 0) continue;
+    if (result.scale == 1 && result.fill == 0) continue;  // Integers stay exact.
     const graft_buffer buffer =
         TensorAccess::acquire(*tensors[i], nullptr, operand.access, true).buffer;
     visit_dtype(operand.dtype, [&]<class T>(std::type_identity<T>) {

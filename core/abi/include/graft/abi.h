@@ -8,8 +8,11 @@
 #ifndef GRAFT_ABI_H
 #define GRAFT_ABI_H
 
+#include <graft/abi/params/blas.h>
+#include <graft/abi/params/fused.h>
 #include <graft/abi/params/gemm.h>
 #include <graft/abi/params/image.h>
+#include <graft/abi/params/indexing.h>
 #include <graft/abi/params/map.h>
 #include <graft/abi/params/reduce.h>
 #include <graft/abi/params/softmax.h>

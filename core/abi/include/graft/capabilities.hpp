@@ -2,8 +2,13 @@
 #pragma once
 
 #include <graft/capabilities/activation.hpp>
+#include <graft/capabilities/blas.hpp>
+#include <graft/capabilities/columns.hpp>
 #include <graft/capabilities/convolution.hpp>
+#include <graft/capabilities/fused.hpp>
 #include <graft/capabilities/gemm.hpp>
+#include <graft/capabilities/indexing.hpp>
+#include <graft/capabilities/lrn.hpp>
 #include <graft/capabilities/map.hpp>
 #include <graft/capabilities/pool.hpp>
 #include <graft/capabilities/reduce.hpp>

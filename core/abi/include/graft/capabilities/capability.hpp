@@ -38,6 +38,7 @@ template <class Params>
 struct Example {
   Params params{};
   std::vector<Shape> shapes{};
+  std::vector<DType> dtypes{};  ///< Only if some operand's differs from the one asked about.
 };
 
 /// The base of a descriptor, with the defaults that it may hide. A descriptor adds:

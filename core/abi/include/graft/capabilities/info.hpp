@@ -8,7 +8,7 @@ namespace graft {
 struct CapabilityInfo {
   struct ErasedExample {
     std::vector<std::byte> params;
-    std::vector<Shape> shapes;
+    std::vector<Layout> layouts;
   };
 
   std::string_view id;
@@ -56,7 +56,12 @@ struct Erased {
       return [](DType dtype) {
         const auto made = C::example(dtype);
         const auto bytes = params_bytes<C>(made.params);
-        return CapabilityInfo::ErasedExample{{bytes.begin(), bytes.end()}, made.shapes};
+        CapabilityInfo::ErasedExample erased{{bytes.begin(), bytes.end()}, {}};
+        for (std::size_t i = 0; i < made.shapes.size(); ++i) {
+          erased.layouts.push_back(
+              Layout::dense(made.dtypes.empty() ? dtype : made.dtypes[i], made.shapes[i]));
+        }
+        return erased;
       };
     } else {
       return nullptr;

@@ -52,8 +52,49 @@ struct MaxPoolGradient : Capability<graft_pool_params> {
   }
 
   static Example<Params> example(DType dtype) {
-    const auto [params, forward] = MaxPool::example(dtype);
-    return {params, {forward[0], forward[1], forward[0]}};
+    const auto forward = MaxPool::example(dtype);
+    return {forward.params, {forward.shapes[0], forward.shapes[1], forward.shapes[0]}};
+  }
+};
+
+/// The mean of each window of x [batch, channels, spatial...], padded with zeros. A window that
+/// holds only padding gives 0.
+struct AveragePool : Capability<graft_average_pool_params> {
+  static constexpr std::string_view id = "graft.average_pool/1";
+  static constexpr std::array roles = MaxPool::roles;
+  using Operands = MaxPool::Operands;
+
+  static graft_pool_params windows(const Params& params) {
+    return {{params.size[0], params.size[1], params.size[2]}, params.window};
+  }
+
+  static void check(const Params& params, const Operands& o) {
+    expect(params.count_padding <= 1, "count_padding must be 0 or 1");
+    MaxPool::check(windows(params), o);
+  }
+
+  static Example<Params> example(DType dtype) {
+    return {{.size = {2, 2}, .window = {.stride = {2, 2}}}, MaxPool::example(dtype).shapes};
+  }
+};
+
+/// Spreads each element of dy over its window, divided as the mean was.
+struct AveragePoolGradient : Capability<graft_average_pool_params> {
+  static constexpr std::string_view id = "graft.average_pool_gradient/1";
+  static constexpr std::string_view family = "average_pool";
+  static constexpr std::array roles{reads("dy"), overwrites("dx")};
+
+  struct Operands {
+    Operand dy, dx;
+  };
+
+  static void check(const Params& params, const Operands& o) {
+    AveragePool::check(params, {o.dx, o.dy});
+  }
+
+  static Example<Params> example(DType dtype) {
+    const auto forward = AveragePool::example(dtype);
+    return {forward.params, {forward.shapes[1], forward.shapes[0]}};
   }
 };
 
