@@ -1,0 +1,12 @@
+// Lazy arrays, their derivatives and the compiler.
+#pragma once
+
+#include <graft/core.hpp>
+#include <graft/graph/activations.hpp>
+#include <graft/graph/compile.hpp>
+#include <graft/graph/derivatives.hpp>
+#include <graft/graph/elementwise.hpp>
+#include <graft/graph/image.hpp>
+#include <graft/graph/products.hpp>
+#include <graft/graph/reductions.hpp>
+#include <graft/graph/views.hpp>

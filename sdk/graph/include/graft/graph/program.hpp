@@ -1,0 +1,57 @@
+#pragma once
+
+#include <graft/core/runtime.hpp>
+#include <graft/graph/array.hpp>
+
+namespace graft {
+
+/// A backend that was asked first, and its reason.
+struct Declined {
+  std::string backend;
+  std::string reason;
+
+  friend bool operator==(const Declined&, const Declined&) = default;
+};
+
+/// One kernel of a program, and how it came to be there.
+struct StepInfo {
+  std::string capability;
+  std::string backend;
+  std::string operands;
+  std::vector<std::string> operations;  ///< Of the graph, that it computes.
+  std::vector<Declined> declined;
+};
+
+/// An array that stands for an argument while a function is traced.
+Array placeholder(DType dtype, const Shape& shape);
+
+/// A graph, compiled for one runtime and one set of argument layouts: an immutable list of prepared
+/// kernels. Copies share it. Callable from many threads, and may outlive the runtime.
+class Program {
+ public:
+  /// A placeholder, and the strides and alignment of the tensors that will take its place.
+  struct Parameter {
+    Array placeholder;
+    Operand operand;
+  };
+
+  /// Throws UnsupportedError, with each backend's reason, for an operation that none can run.
+  Program(const Runtime& runtime, std::span<const Parameter> parameters,
+          std::span<const Array> results);
+
+  /// Returns fresh contiguous tensors.
+  std::vector<Tensor> run(TensorList arguments) const;
+
+  const std::vector<StepInfo>& steps() const;
+  /// The memory that one call borrows for what lies between its arguments and its results.
+  std::size_t arena_bytes() const;
+
+ private:
+  class Executor;
+  std::shared_ptr<Executor> executor_;
+};
+
+/// A line for each step.
+std::string to_string(const Program& program);
+
+}  // namespace graft

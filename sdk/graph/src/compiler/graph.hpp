@@ -1,0 +1,55 @@
+// The form on which the compiler's first passes work: a list in which inputs come first.
+#pragma once
+
+#include <graft/graph/program.hpp>
+#include <unordered_map>
+
+#include "node.hpp"
+
+namespace graft::detail {
+
+/// A position in Graph::terms.
+using TermId = std::size_t;
+
+struct Term {
+  std::shared_ptr<const Operation> operation;
+  std::vector<TermId> inputs;
+  DType dtype;
+  Shape shape;
+
+  // Set by placement, for a computation.
+  std::optional<Backend> backend{};
+  std::vector<Declined> declined{};
+};
+
+/// The first terms are the parameters, in order.
+struct Graph {
+  std::vector<Term> terms;
+  std::vector<TermId> results;
+
+  /// A term's inputs and then its result, all contiguous: the plainest form of its problem.
+  std::vector<Operand> plain_operands(const Term& term) const;
+};
+
+/// Builds a graph in which equal work appears once.
+class GraphBuilder {
+ public:
+  /// Returns an equal term, if there is one.
+  TermId add(Term term);
+
+  const Graph& graph() const { return graph_; }
+  Graph finish(std::vector<TermId> results) &&;
+
+ private:
+  Graph graph_;
+  std::unordered_map<std::string, TermId> known_;
+};
+
+/// The graph behind some arrays, with nothing that they do not need. Throws if they depend on a
+/// placeholder that is not among the parameters.
+Graph flatten(std::span<const Array> parameters, std::span<const Array> results);
+
+/// The graph of a term's lowering, whose parameters stand for its inputs, or nothing.
+std::optional<Graph> lowering_of(const Graph& graph, const Term& term);
+
+}  // namespace graft::detail

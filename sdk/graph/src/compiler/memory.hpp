@@ -1,0 +1,28 @@
+#pragma once
+
+#include "compiler/plan.hpp"
+
+namespace graft::detail {
+
+/// Lets a step write over a temporary that it is the last to read, where its backend agrees.
+void reuse_in_place(Plan& plan);
+
+/// An arena for each memory space, and each temporary's place in one.
+struct MemoryPlan {
+  struct Space {
+    Backend backend;
+    std::size_t bytes = 0;
+  };
+  struct Slot {
+    std::size_t space = 0;
+    std::size_t offset = 0;
+  };
+
+  std::vector<Space> spaces;
+  std::vector<std::optional<Slot>> slots;  ///< By buffer.
+};
+
+/// Temporaries whose lives do not overlap share memory.
+MemoryPlan plan_memory(const Plan& plan);
+
+}  // namespace graft::detail

@@ -1,0 +1,105 @@
+#include "compiler/place.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace graft::detail {
+namespace {
+
+/// A decision that all the parts of a lowering inherit.
+struct Decision {
+  std::optional<Backend> backend{};
+  std::vector<Declined> declined{};
+};
+
+AnyProblem plain_problem(const Graph& graph, const Term& term) {
+  return term.operation->as<Computation>()->problem(graph.plain_operands(term));
+}
+
+class Placer {
+ public:
+  explicit Placer(const Runtime& runtime) : runtime_(runtime) {}
+
+  Graph run(const Graph& graph) && {
+    std::vector<TermId> results = add_all(graph, {}, {});
+    return std::move(placed_).finish(std::move(results));
+  }
+
+ private:
+  /// Adds the terms after the parameters that `ids` stands for, and returns the graph's results.
+  std::vector<TermId> add_all(const Graph& graph, std::vector<TermId> ids,
+                              const Decision& decision) {
+    const auto translate = [&](std::vector<TermId> list) {
+      std::ranges::transform(list, list.begin(), [&](TermId id) { return ids[id]; });
+      return list;
+    };
+    for (TermId id = ids.size(); id < graph.terms.size(); ++id) {
+      Term term = graph.terms[id];
+      term.inputs = translate(term.inputs);
+      const bool computes = term.operation->as<Computation>() != nullptr;
+      ids.push_back(computes ? add_computation(std::move(term), decision)
+                             : placed_.add(std::move(term)));
+    }
+    return translate(graph.results);
+  }
+
+  TermId add_computation(Term term, Decision decision) {
+    const AnyProblem problem = plain_problem(placed_.graph(), term);
+    const bool must_lower = runtime_.lowers(problem.capability());
+    const std::vector<Backend> route =
+        decision.backend ? std::vector{*decision.backend} : runtime_.route(problem.capability());
+    for (const Backend& backend : must_lower ? std::vector<Backend>{} : route) {
+      const Verdict verdict = backend.query(problem);
+      if (verdict.accepted) {
+        term.backend = backend;
+        term.declined = std::move(decision.declined);
+        return placed_.add(std::move(term));
+      }
+      decision.declined.push_back(
+          {backend.name(), fmt::format("{}: {}", problem.capability().name, verdict.reason)});
+      if (runs_lowered(backend, placed_.graph(), term)) {
+        decision.backend = backend;
+        break;
+      }
+    }
+    const std::optional<Graph> lowering = lowering_of(placed_.graph(), term);
+    if (lowering) return add_all(*lowering, term.inputs, decision)[0];
+    if (must_lower) {
+      throw ConfigError(fmt::format("{}: {} has no simpler form; remove it from \"lower\"",
+                                    runtime_.report().config.origin_of("lower"),
+                                    problem.capability().name));
+    }
+    throw_unsupported(problem, decision.declined);
+  }
+
+  bool runs_lowered(const Backend& backend, const Graph& graph, const Term& term) const {
+    const std::optional<Graph> lowering = lowering_of(graph, term);
+    return lowering && std::ranges::all_of(lowering->terms, [&](const Term& part) {
+             if (!part.operation->as<Computation>()) return true;
+             const AnyProblem problem = plain_problem(*lowering, part);
+             return (!runtime_.lowers(problem.capability()) && backend.query(problem).accepted) ||
+                    runs_lowered(backend, *lowering, part);
+           });
+  }
+
+  [[noreturn]] static void throw_unsupported(const AnyProblem& problem,
+                                             const std::vector<Declined>& declined) {
+    std::string text = fmt::format("{}: no listed backend accepts {}\n", problem.capability().name,
+                                   to_string(problem));
+    for (const auto& [backend, reason] : declined) {
+      text += fmt::format("  {}: {}\n", backend, reason);
+    }
+    throw UnsupportedError(
+        text + "Add a backend that does to \"backends\"; `graft capabilities` shows which do.");
+  }
+
+  const Runtime& runtime_;
+  GraphBuilder placed_;
+};
+
+}  // namespace
+
+Graph place(const Runtime& runtime, const Graph& graph) { return Placer(runtime).run(graph); }
+
+}  // namespace graft::detail

@@ -1,0 +1,90 @@
+// The kinds of operation that a graph is made of. The compiler knows only these.
+#pragma once
+
+#include <graft/capabilities/map_builder.hpp>
+#include <graft/core/any_problem.hpp>
+#include <graft/graph/array.hpp>
+#include <typeinfo>
+
+namespace graft::detail {
+
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual std::string name() const = 0;
+
+  /// Bytes that tell this operation from others of its name, so that equal work is shared.
+  virtual std::string attributes() const { return {}; }
+
+  /// One input's part of the gradient, given that of `result`. An empty Array stands for zero.
+  virtual Array pull_back(const Array& result, const Array& cotangent, std::size_t input) const;
+
+  /// Null unless it is of this kind.
+  template <class Kind>
+  const Kind* as() const {
+    if constexpr (std::is_final_v<Kind>) {  // Several times quicker than dynamic_cast.
+      return typeid(*this) == typeid(Kind) ? static_cast<const Kind*>(this) : nullptr;
+    } else {
+      return dynamic_cast<const Kind*>(this);
+    }
+  }
+};
+
+template <class T>
+std::string bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+
+/// An argument of a function that is being traced.
+struct Placeholder final : Operation {
+  std::string name() const override { return "argument"; }
+  std::string attributes() const override { return bytes_of(static_cast<const void*>(this)); }
+};
+
+/// Frozen data.
+struct Constant final : Operation {
+  explicit Constant(Tensor data) : tensor(std::move(data)) {}
+  std::string name() const override { return "constant"; }
+  std::string attributes() const override { return bytes_of(static_cast<const void*>(this)); }
+
+  Tensor tensor;
+};
+
+/// Rearranges its one input.
+class Rearrangement : public Operation {
+ public:
+  /// The result as a view of the input's memory, or nothing if that must be contiguous first.
+  virtual std::optional<View> apply(const View& input, const Shape& shape) const = 0;
+};
+
+/// Runs on a backend.
+class Computation : public Operation {
+ public:
+  /// `operands` are the inputs and then the result.
+  virtual AnyProblem problem(std::vector<Operand> operands) const = 0;
+
+  /// The same value from simpler operations, or an empty Array if there are none.
+  virtual Array lower(std::span<const Array> /*inputs*/, const Shape& /*shape*/) const {
+    return {};
+  }
+
+  /// How many instructions `emit` adds, or 0 if this cannot be part of a Map.
+  virtual std::size_t map_length() const { return 0; }
+  virtual MapValue emit(MapBuilder& builder, std::span<const MapValue> inputs, DType dtype) const;
+};
+
+/// A computation that takes a Map program in place of its input.
+class TakesPrologue : public Computation {
+ public:
+  /// `operands` are the program's inputs and then the result.
+  virtual AnyProblem problem_with(const MapProgram& prologue,
+                                  std::vector<Operand> operands) const = 0;
+
+  AnyProblem problem(std::vector<Operand> operands) const final {
+    const MapProgram prologue = identity_program(operands[0].dtype);
+    return problem_with(prologue, std::move(operands));
+  }
+};
+
+}  // namespace graft::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "operations/elementwise.hpp"
+
+namespace graft::detail {
+
+/// What the graph knows of capability `C`. A specialisation has either or both of
+///
+///     static Array pull_back(const Params&, const Array& y, const Array& dy, std::size_t input);
+///     static Array lower(const Params&, std::span<const Array> inputs, const Shape& result);
+///
+/// A capability's formula is its lowering, and a lowering supplies a missing derivative.
+template <class C>
+struct Rules {};
+
+/// The gradient of `result` by way of its operation's lowering.
+Array pull_back_lowered(const Array& result, const Array& cotangent, std::size_t input);
+
+/// Adds a program's instructions to another's, and returns its first output.
+MapValue splice(MapBuilder& builder, const MapProgram& program, std::span<const MapValue> inputs);
+
+/// A call of capability `C`, whose last operand is the result.
+template <class C>
+class Call final : public Computation {
+ public:
+  explicit Call(const typename C::Params& params) : params_(params) {}
+
+  std::string name() const override { return std::string(info_of<C>.name); }
+  std::string attributes() const override {
+    return bytes_of(params_).substr(0, C::used_bytes(params_));
+  }
+
+  AnyProblem problem(std::vector<Operand> operands) const override {
+    return AnyProblem::of<C>(params_, std::move(operands));
+  }
+
+  Array pull_back(const Array& result, const Array& cotangent, std::size_t input) const override {
+    if constexpr (requires { &Rules<C>::pull_back; }) {
+      return Rules<C>::pull_back(params_, result, cotangent, input);
+    } else {
+      return pull_back_lowered(result, cotangent, input);
+    }
+  }
+
+  Array lower(std::span<const Array> inputs, const Shape& shape) const override {
+    if constexpr (kHasFormula) {
+      return expand(formula_program<C>(inputs[0].dtype()), inputs);
+    } else if constexpr (requires { &Rules<C>::lower; }) {
+      return Rules<C>::lower(params_, inputs, shape);
+    } else {
+      return {};
+    }
+  }
+
+  std::size_t map_length() const override {
+    if constexpr (kHasFormula) return formula_program<C>(DType::f32).instruction_count;
+    return 0;
+  }
+
+  MapValue emit(MapBuilder& builder, std::span<const MapValue> inputs, DType dtype) const override {
+    if constexpr (kHasFormula) return splice(builder, formula_program<C>(dtype), inputs);
+    return Computation::emit(builder, inputs, dtype);
+  }
+
+ private:
+  static constexpr bool kHasFormula = requires { &C::formula; };
+  typename C::Params params_;
+};
+
+/// Checks the call as the core would, so that a ShapeError is thrown where it is written. The
+/// result has the first input's dtype, and halves become float32.
+Array apply_computation(std::shared_ptr<const Computation> computation, std::vector<Array> inputs,
+                        const Shape& shape);
+
+template <class C>
+Array call(const typename C::Params& params, std::vector<Array> inputs, const Shape& shape) {
+  return apply_computation(std::make_shared<Call<C>>(params), std::move(inputs), shape);
+}
+
+}  // namespace graft::detail

@@ -1,0 +1,142 @@
+#include "operations/elementwise.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <graft/capabilities/map.hpp>
+#include <graft/graph/elementwise.hpp>
+#include <graft/graph/views.hpp>
+#include <limits>
+
+namespace graft {
+namespace detail {
+
+AnyProblem map_problem(const Computation& computation, std::vector<Operand> operands) {
+  MapBuilder builder;
+  std::vector<MapValue> inputs;
+  for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
+    inputs.push_back(builder.input(operands[i].dtype));
+  }
+  builder.output(computation.emit(builder, inputs, operands.back().dtype));
+  return AnyProblem::of<Map>(builder.program(), std::move(operands));
+}
+
+AnyProblem Elementwise::problem(std::vector<Operand> operands) const {
+  return map_problem(*this, std::move(operands));
+}
+
+Array expand(const MapProgram& program, std::span<const Array> inputs) {
+  return interpret(program, inputs, [&](const Instruction& instruction, const auto& arguments) {
+    return make_array(std::make_shared<Elementwise>(opcode_of(instruction), instruction.immediate),
+                      arguments, result_of(instruction), inputs[0].shape());
+  });
+}
+
+Array widened(const Array& x) { return is_half(x.dtype()) ? cast(x, DType::f32) : x; }
+
+}  // namespace detail
+
+namespace {
+
+using detail::Elementwise;
+using detail::make_array;
+
+graft_immediate immediate_of(long double value, DType dtype) {
+  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T>) {
+      if (value != std::trunc(value) || value < std::numeric_limits<T>::min() ||
+          value > std::numeric_limits<T>::max()) {
+        throw ShapeError(fmt::format("{} cannot hold {}; cast first", name_of(dtype), value));
+      }
+      return graft_immediate{.integer = static_cast<std::int64_t>(static_cast<T>(value))};
+    } else {
+      return graft_immediate{.real = static_cast<double>(value)};
+    }
+  });
+}
+
+Array elementwise(Opcode opcode, std::vector<Array> inputs) {
+  std::vector<DType> dtypes;
+  for (Array& input : inputs) {
+    input = detail::widened(input);
+    dtypes.push_back(input.dtype());
+  }
+  const Shape shape = detail::checked(opcode_info(opcode).name, inputs, [&] {
+    Shape common;
+    for (const Array& input : inputs) {
+      common = broadcast_shapes(common, input.shape());
+    }
+    return common;
+  });
+  const DType dtype = result_dtype(opcode, dtypes, dtypes.back());
+  for (Array& input : inputs) {
+    input = broadcast_to(input, shape);
+  }
+  return make_array(std::make_shared<Elementwise>(opcode), std::move(inputs), dtype, shape);
+}
+
+/// A number takes on the other's dtype, or float32 if that is a number too.
+Array array_of(const ArrayOrNumber& operand, const ArrayOrNumber& other) {
+  if (!operand.number) return operand.array;
+  const bool follows = !other.number && !is_half(other.array.dtype());
+  return full({}, *operand.number, follows ? other.array.dtype() : DType::f32);
+}
+
+Array binary(Opcode opcode, const ArrayOrNumber& a, const ArrayOrNumber& b) {
+  return elementwise(opcode, {array_of(a, b), array_of(b, a)});
+}
+
+}  // namespace
+
+Array full(const Shape& shape, Number value, DType dtype) {
+  if (is_half(dtype)) return cast(full(shape, value, DType::f32), dtype);
+  const graft_immediate immediate = immediate_of(value.value(), dtype);
+  return make_array(std::make_shared<Elementwise>(Opcode::constant, immediate), {}, dtype, shape);
+}
+
+Array arange(std::int64_t count, DType dtype) {
+  return cast(make_array(std::make_shared<Elementwise>(Opcode::index), {}, DType::i64, {count}),
+              dtype);
+}
+
+Array cast(const Array& x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  return make_array(std::make_shared<Elementwise>(Opcode::cast), {x}, dtype, x.shape());
+}
+
+Array where(const Array& condition, const ArrayOrNumber& a, const ArrayOrNumber& b) {
+  return elementwise(Opcode::where, {condition, array_of(a, b), array_of(b, a)});
+}
+
+Array operator-(const Array& x) { return elementwise(Opcode::negate, {x}); }
+Array operator~(const Array& x) { return elementwise(Opcode::bit_not, {x}); }
+Array abs(const Array& x) { return elementwise(Opcode::abs, {x}); }
+Array floor(const Array& x) { return elementwise(Opcode::floor, {x}); }
+Array square(const Array& x) { return x * x; }
+Array sqrt(const Array& x) { return elementwise(Opcode::sqrt, {x}); }
+Array exp(const Array& x) { return elementwise(Opcode::exp, {x}); }
+Array log(const Array& x) { return elementwise(Opcode::log, {x}); }
+
+using Either = const ArrayOrNumber&;
+
+Array operator+(Either a, Either b) { return binary(Opcode::add, a, b); }
+Array operator-(Either a, Either b) { return binary(Opcode::subtract, a, b); }
+Array operator*(Either a, Either b) { return binary(Opcode::multiply, a, b); }
+Array operator/(Either a, Either b) { return binary(Opcode::divide, a, b); }
+Array minimum(Either a, Either b) { return binary(Opcode::minimum, a, b); }
+Array maximum(Either a, Either b) { return binary(Opcode::maximum, a, b); }
+
+Array operator==(Either a, Either b) { return binary(Opcode::equal, a, b); }
+Array operator!=(Either a, Either b) { return binary(Opcode::not_equal, a, b); }
+Array operator<(Either a, Either b) { return binary(Opcode::less, a, b); }
+Array operator<=(Either a, Either b) { return binary(Opcode::less_equal, a, b); }
+Array operator>(Either a, Either b) { return binary(Opcode::less, b, a); }
+Array operator>=(Either a, Either b) { return binary(Opcode::less_equal, b, a); }
+
+Array operator&(Either a, Either b) { return binary(Opcode::bit_and, a, b); }
+Array operator|(Either a, Either b) { return binary(Opcode::bit_or, a, b); }
+Array operator^(Either a, Either b) { return binary(Opcode::bit_xor, a, b); }
+Array operator<<(Either a, Either count) { return binary(Opcode::shift_left, a, count); }
+Array operator>>(Either a, Either count) { return binary(Opcode::shift_right, a, count); }
+
+}  // namespace graft

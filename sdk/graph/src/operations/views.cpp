@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <graft/graph/reductions.hpp>
+#include <graft/graph/views.hpp>
+
+#include "operations/elementwise.hpp"
+
+namespace graft {
+namespace {
+
+using detail::input_of;
+
+struct Reshape final : detail::Rearrangement {
+  std::string name() const override { return "reshape"; }
+  std::optional<View> apply(const View& input, const Shape& shape) const override {
+    return input.reshaped(shape);
+  }
+  Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
+    return reshape(dy, input_of(y, 0).shape());
+  }
+};
+
+struct Transpose final : detail::Rearrangement {
+  explicit Transpose(const Axes& axes) : order(axes) {}
+
+  std::string name() const override { return "transpose"; }
+  std::string attributes() const override { return to_string(order); }
+  std::optional<View> apply(const View& input, const Shape& /*shape*/) const override {
+    return input.transposed(order);
+  }
+  Array pull_back(const Array& /*y*/, const Array& dy, std::size_t /*input*/) const override {
+    Axes inverse = order;
+    for (std::size_t axis = 0; axis < order.size(); ++axis) {
+      inverse[resolve_axis(order[axis], order.size())] = static_cast<std::int64_t>(axis);
+    }
+    return transpose(dy, inverse);
+  }
+
+  Axes order;
+};
+
+struct Broadcast final : detail::Rearrangement {
+  std::string name() const override { return "broadcast"; }
+  std::optional<View> apply(const View& input, const Shape& shape) const override {
+    return input.broadcast(shape);
+  }
+  Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
+    const Shape& source = input_of(y, 0).shape();
+    const std::size_t added = y.rank() - source.size();
+    Axes repeated;
+    for (std::size_t axis = 0; axis < y.rank(); ++axis) {
+      if (y.shape()[axis] != (axis < added ? 1 : source[axis - added])) {
+        repeated.push_back(static_cast<std::int64_t>(axis));
+      }
+    }
+    return reshape(sum(dy, repeated, true), source);
+  }
+};
+
+View dense_view(const Array& x) { return {Layout::dense(x.dtype(), x.shape())}; }
+
+/// A rearranged literal is still a literal.
+Array rearranged(std::shared_ptr<const detail::Operation> operation, const Array& x,
+                 const Shape& shape) {
+  const auto& source = x.node().operation;
+  if (detail::is_literal(*source)) return detail::make_array(source, {}, x.dtype(), shape);
+  return detail::make_array(std::move(operation), {x}, x.dtype(), shape);
+}
+
+}  // namespace
+
+Array reshape(const Array& x, const Shape& shape) {
+  const Shape target = resolve_reshape(x.shape(), shape);
+  return target == x.shape() ? x : rearranged(std::make_shared<Reshape>(), x, target);
+}
+
+Array transpose(const Array& x, const Axes& order) {
+  const Shape shape = dense_view(x).transposed(order).shape;
+  return order == Dims::iota(x.rank()) ? x
+                                       : rearranged(std::make_shared<Transpose>(order), x, shape);
+}
+
+Array transpose(const Array& x) {
+  Axes order = Dims::iota(x.rank());
+  std::ranges::reverse(order);
+  return transpose(x, order);
+}
+
+Array swapaxes(const Array& x, std::int64_t first, std::int64_t second) {
+  Axes order = Dims::iota(x.rank());
+  std::swap(order[resolve_axis(first, x.rank())], order[resolve_axis(second, x.rank())]);
+  return transpose(x, order);
+}
+
+Array expand_dims(const Array& x, std::int64_t axis) {
+  Shape shape = x.shape();
+  shape.push_back(1);
+  std::rotate(shape.begin() + resolve_axis(axis, shape.size()), shape.end() - 1, shape.end());
+  return reshape(x, shape);
+}
+
+Array broadcast_to(const Array& x, const Shape& shape) {
+  if (shape == x.shape()) return x;
+  return rearranged(std::make_shared<Broadcast>(), x, dense_view(x).broadcast(shape).shape);
+}
+
+Shape broadcast_shapes(const Shape& a, const Shape& b) {
+  const Shape& shorter = a.size() < b.size() ? a : b;
+  Shape result = a.size() < b.size() ? b : a;
+  for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
+    std::int64_t& extent = result[axis + result.size() - shorter.size()];
+    if (extent == 1) extent = shorter[axis];
+    if (shorter[axis] != 1 && shorter[axis] != extent) {
+      throw ShapeError(
+          fmt::format("{} and {} do not broadcast together", to_string(a), to_string(b)));
+    }
+  }
+  return result;
+}
+
+}  // namespace graft

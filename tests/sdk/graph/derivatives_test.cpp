@@ -1,0 +1,144 @@
+#include <functional>
+
+#include "sdk/graph/fixtures.hpp"
+
+using namespace graft;
+using namespace graft::test;
+
+namespace {
+
+using Pair = std::array<Array, 2>;
+
+struct Case {
+  std::string name;
+  Shape a, b;
+  std::function<Array(const Array&, const Array&)> function;
+  bool twice = true;
+};
+
+std::vector<Case> cases() {
+  using A = const Array&;
+  const ConvolutionOptions odd{
+      .stride = {2, 1}, .padding = 1, .padding_after = {0, 2}, .dilation = {1, 2}, .groups = 2};
+  return {
+      {"arithmetic", {2, 3}, {3}, [](A a, A b) { return (a - b) * -a / (b + 3); }},
+      {"elementary", {4}, {}, [](A a, A b) { return sqrt(exp(a) + log(b + 2)) + floor(a); }},
+      {"choices",
+       {5},
+       {5},
+       [](A a, A b) { return where(a < b, abs(a), b) * maximum(a, b) + minimum(a, 0); }},
+      {"activations", {6}, {6}, [](A a, A b) { return sigmoid(a) * graft::tanh(b) * relu(a + b); }},
+      {"softmax", {2, 4}, {2, 4}, [](A a, A b) { return softmax(a, 0) * log_softmax(b); }},
+      {"reductions",
+       {3, 4},
+       {3, 1},
+       [](A a, A b) { return max(a * b, 1) * mean(a) + min(sum(a, 0)); }},
+      {"views",
+       {2, 3, 4},
+       {4, 1},
+       [](A a, A b) { return reshape(transpose(a, {2, 0, -2}), {4, 6}) * b; }},
+      {"matmul", {2, 1, 3, 4}, {3, 4, 2}, [](A a, A b) { return matmul(a, b); }},
+      {"transposed matmul",
+       {4, 3},
+       {2, 4},
+       [](A a, A b) { return matmul(transpose(a), transpose(b)); }},
+      {"convolution", {2, 4, 5, 4}, {6, 2, 3, 2}, [=](A a, A b) { return convolution(a, b, odd); }},
+      {"max_pool",
+       {1, 2, 5, 5},
+       {},
+       [](A a, A b) { return max_pool(a * b, 3, {.stride = 2, .padding = 1}); },
+       false},
+  };
+}
+
+/// Compares the gradient with a central difference along a random direction.
+void check_gradient(const std::function<Array(const Pair&)>& function, const Pair& at,
+                    std::mt19937& random) {
+  constexpr double kStep = 1e-6;
+  const Runtime runtime = runtime_on({"reference"});
+  const Pair gradient = grad(function)(at);
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    const Array direction = random_array(at[i].shape(), random);
+    const auto moved = [&](double step) {
+      Pair point = at;
+      point[i] = point[i] + step * direction;
+      return function(point);
+    };
+    CHECK(gradient[i].shape() == at[i].shape());
+    CHECK(distance(values_of(runtime, sum(gradient[i] * direction)),
+                   values_of(runtime, (moved(kStep) - moved(-kStep)) / (2 * kStep))) < 1e-7);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("first and second derivatives agree with finite differences") {
+  std::mt19937 random(1);
+  for (const Case& example : cases()) {
+    INFO(example.name);
+    const Pair at{random_array(example.a, random), random_array(example.b, random)};
+    const Array weights = random_array(example.function(at[0], at[1]).shape(), random);
+    const auto scalar = [&](const Pair& p) {
+      return sum(square(example.function(p[0], p[1])) * weights);
+    };
+    check_gradient(scalar, at, random);
+    const auto of_gradient = [&](const Pair& p) {
+      const Pair gradient = grad(scalar)(p);
+      return sum(square(gradient[0])) + sum(square(gradient[1]));
+    };
+    if (example.twice) check_gradient(of_gradient, at, random);
+  }
+}
+
+TEST_CASE("a gradient has the structure of its argument") {
+  struct Model {
+    Array scale;
+    std::vector<Array> terms;
+    Array unused;
+  };
+  const auto loss = [](const Model& m, const Array& x) {
+    return m.scale * (m.terms[0] + 2 * m.terms[1]) * x;
+  };
+  const Runtime runtime = runtime_on({"reference"});
+  const Array one = ones({});
+  const auto [value, gradient] =
+      compile(runtime, value_and_grad(loss))(Model{one, {one, one}, ones({2})}, full({}, 5));
+  CHECK(value.item<float>() == 15);
+  CHECK(gradient.scale.item<float>() == 15);
+  CHECK(gradient.terms[0].item<float>() == 5);
+  CHECK(gradient.terms[1].item<float>() == 10);
+  CHECK(gradient.unused.to_vector<float>() == std::vector<float>{0, 0});
+}
+
+TEST_CASE("derivatives see only their own variable") {
+  const Runtime runtime = runtime_on({"reference"});
+  const Array three = full({}, 3);
+  // d/dx (x * d/dy (x + y)) is 1, and 2 if the inner derivative takes x for y.
+  const auto outer = [](const Array& x) {
+    return x * grad([&](const Array& y) { return x + y; })(x);
+  };
+  CHECK(values_of(runtime, grad(outer)(three)) == Doubles{1});
+  CHECK(values_of(runtime, grad([](const Array& x) { return x * stop_gradient(x); })(three)) ==
+        Doubles{3});
+  CHECK_THROWS_WITH(grad(relu)(ones({2})),
+                    ContainsSubstring("must give one float, not float32 [2]"));
+}
+
+TEST_CASE("a differentiated function may call a compiled one and branch on its data") {
+  const Runtime runtime = runtime_on({"reference"});
+  const auto squared = compile(runtime, square);
+  const auto piecewise =
+      grad([&](const Array& x) { return evaluate(runtime, x > 0).item<bool>() ? squared(x) : -x; });
+  CHECK(values_of(runtime, piecewise(full({}, 3))) == Doubles{6});
+  CHECK(values_of(runtime, piecewise(full({}, -3))) == Doubles{-1});
+}
+
+TEST_CASE("a shared value is differentiated once") {
+  const auto doubled = [](Array x) {
+    for (int i = 0; i < 100; ++i) {
+      x = x + x;
+    }
+    return x;
+  };
+  CHECK(values_of(runtime_on({"reference"}), grad(doubled)(ones({}))) == Doubles{0x1p100});
+}

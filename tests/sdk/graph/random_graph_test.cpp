@@ -1,0 +1,78 @@
+// The compiler's fusion, layouts and memory reuse must never change a result. The expected values
+// come from evaluating one operation at a time, which leaves them nothing to work on.
+#include <functional>
+
+#include "sdk/graph/fixtures.hpp"
+
+using namespace graft;
+using namespace graft::test;
+
+namespace {
+
+using Arrays = std::vector<Array>;
+using A = const Array&;
+
+constexpr std::int64_t kSide = 5;
+
+/// Each keeps square matrices square, and their values moderate.
+const std::vector<std::function<Array(A, A)>>& operations() {
+  static const std::vector<std::function<Array(A, A)>> all{
+      [](A a, A b) { return (a + b) * 0.5; },
+      [](A a, A b) { return a * graft::tanh(b); },
+      [](A a, A b) { return maximum(a, -b); },
+      [](A a, A /*b*/) { return sigmoid(a); },
+      [](A a, A /*b*/) { return relu(a); },
+      [](A a, A /*b*/) { return softmax(a, 0); },
+      [](A a, A /*b*/) { return transpose(a); },
+      [](A a, A /*b*/) { return reshape(reshape(a, {-1}) * 0.9, a.shape()); },
+      [](A a, A b) { return matmul(a, b) / kSide; },
+      [](A a, A b) { return a - mean(b, 1, true); },
+      [](A a, A /*b*/) { return broadcast_to(max(a, 0), a.shape()); },
+      [](A a, A /*b*/) { return ones_like(a); },
+  };
+  return all;
+}
+
+/// A seeded graph, with `after` applied to each operation's result.
+Arrays random_graph(Arrays values, unsigned seed, const std::function<Array(A)>& after) {
+  std::mt19937 random(seed);
+  // Mostly recent values, so that chains grow long enough to fuse.
+  const auto pick = [&] {
+    const std::size_t reach = random() % 3 == 0 ? values.size() : 2;
+    return values[values.size() - 1 - random() % reach];
+  };
+  for (unsigned left = 1 + random() % 40; left > 0; --left) {
+    const Array a = pick();
+    const Array b = pick();
+    values.push_back(after(operations()[random() % operations().size()](a, b)));
+  }
+  return {values.back(), pick(), pick()};
+}
+
+}  // namespace
+
+TEST_CASE("random graphs give the same results compiled and one operation at a time") {
+  const auto backends =
+      GENERATE(std::vector<std::string>{"reference"}, std::vector<std::string>{"native"},
+               std::vector<std::string>{"async", "native"});
+  const Runtime runtime = runtime_on(backends);
+  const Runtime oracle = runtime_on({"reference"});
+  std::mt19937 random(1);
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const auto compiled = compile(runtime, [&](const Arrays& inputs) {
+      return random_graph(inputs, seed, [](A result) { return result; });
+    });
+    // The second call finds the first one's values in the arena.
+    for (int call = 0; call < 2; ++call) {
+      INFO(backends[0] << ", seed " << seed << ", call " << call);
+      const Arrays inputs{cast(random_array({kSide, kSide}, random), DType::f32),
+                          cast(random_array({kSide, kSide}, random), DType::f32)};
+      const Arrays expected =
+          random_graph(inputs, seed, [&](A result) { return evaluate(oracle, result); });
+      const Arrays actual = compiled(inputs);
+      for (std::size_t i = 0; i < actual.size(); ++i) {
+        CHECK(distance(values_of(oracle, actual[i]), values_of(oracle, expected[i])) < 1e-5);
+      }
+    }
+  }
+}
