@@ -9,6 +9,7 @@ graft_add_library(check SHARED
   src/child.cpp
   src/compare.cpp
   src/examiner.cpp
+  src/fenced_memory.cpp
   src/load.cpp
   src/sample.cpp
   src/stage.cpp

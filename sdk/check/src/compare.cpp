@@ -19,7 +19,7 @@ struct Comparison {
   Tensor expected;
   const Accuracy& accuracy;
   const Reals& magnitude;
-  double tolerance;
+  double relative;  ///< The error allowed for each unit of magnitude.
 };
 
 struct Mismatches {
@@ -39,15 +39,20 @@ double arithmetic_epsilon(DType dtype) {
   return FloatFormat::of(is_half(dtype) ? DType::f32 : dtype).epsilon();
 }
 
+double roundings_in(const Sample& sample) {
+  const Accuracy& accuracy = sample.trial->accuracy;
+  const auto terms = static_cast<double>(accuracy.terms);
+  return accuracy.roundings + std::max(std::sqrt(terms), sample.is_broadcast ? terms / 2 : 0);
+}
+
 double allowance(const Comparison& comparison, std::size_t element, double expected) {
   if (!std::isfinite(expected)) return 0;
-  const DType dtype = comparison.expected.dtype();
-  const FloatFormat format = FloatFormat::of(dtype);
+  const FloatFormat format = FloatFormat::of(comparison.expected.dtype());
   const Accuracy& accuracy = comparison.accuracy;
   const double size = comparison.magnitude.empty() ? expected : comparison.magnitude[element];
-  const double relative = accuracy.roundings * arithmetic_epsilon(dtype) + comparison.tolerance;
-  if (accuracy.ulps == 0 && relative == 0) return 0;
-  const double allowed = accuracy.ulps * format.ulp(expected) + relative * std::abs(size);
+  if (accuracy.ulps == 0 && comparison.relative == 0) return 0;
+  const double allowed =
+      accuracy.ulps * format.ulp(expected) + comparison.relative * std::abs(size);
   return std::abs(expected) < format.smallest_normal() ? allowed + format.smallest_normal()
                                                        : allowed;
 }
@@ -166,8 +171,9 @@ std::string find_fault(const Stage& stage, const Sample& sample, const Answer& a
                        double tolerance) {
   for (std::size_t i = 0; i < sample.trial->roles.size(); ++i) {
     if (sample.trial->only_reads(i)) continue;
+    const double epsilon = arithmetic_epsilon(answer.operands[i].dtype());
     const Comparison comparison{stage.result(i), answer.operands[i], sample.trial->accuracy,
-                                answer.magnitude, tolerance};
+                                answer.magnitude, roundings_in(sample) * epsilon + tolerance};
     const Mismatches wrong = compare(comparison);
     if (wrong.count > 0) return describe(comparison, wrong, sample, i);
   }

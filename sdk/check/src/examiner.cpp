@@ -67,7 +67,7 @@ Examiner::Drawn& Examiner::draw(const Case& test, int number) {
   return drawn_.at(key);
 }
 
-std::optional<std::vector<View>> Examiner::views_for(const Case& test, const Sample& sample) const {
+std::optional<std::vector<View>> Examiner::views_for(const Case& test, const Sample& sample) {
   const Variant& variant = *test.variant;
   Random random(seed_, test.name());
   const auto arrange_all = [&](std::vector<Axes> preferred) {
@@ -83,7 +83,8 @@ std::optional<std::vector<View>> Examiner::views_for(const Case& test, const Sam
   };
   std::vector<View> views = arrange_all({});
   if (variant.arrangement != Arrangement::preferred) return views;
-  const Verdict verdict = plugin_.query(problem_of(*test.trial, Stage(sample, variant, views)));
+  const Verdict verdict =
+      plugin_.query(problem_of(*test.trial, Stage(sample, variant, views, memory_)));
   std::vector<View> preferred = arrange_all(verdict.preferred);
   if (preferred == views) return std::nullopt;
   return preferred;
@@ -94,7 +95,7 @@ std::vector<Examiner::Round> Examiner::stage_rounds(const Case& test,
   std::vector<Round> rounds;
   for (int i = 0; i < test.variant->rounds * test.variant->threads; ++i) {
     Drawn& drawn = draw(test, i % kSamples);
-    rounds.push_back({&drawn, Stage(drawn.sample, *test.variant, views)});
+    rounds.push_back({&drawn, Stage(drawn.sample, *test.variant, views, memory_)});
   }
   return rounds;
 }

@@ -39,7 +39,7 @@ class Examiner {
   };
 
   Drawn& draw(const Case& test, int number);
-  std::optional<std::vector<View>> views_for(const Case& test, const Sample& sample) const;
+  std::optional<std::vector<View>> views_for(const Case& test, const Sample& sample);
   std::vector<Round> stage_rounds(const Case& test, const std::vector<View>& views);
   void judge(const Case& test, const std::vector<View>& views, Outcome& outcome,
              const std::function<void(const std::string&)>& announce);
@@ -47,6 +47,7 @@ class Examiner {
   Backend plugin_;
   Backend reference_;
   std::uint64_t seed_;
+  FencedMemory memory_;
   /// The reference is slow, so the cases of the latest trial share samples and their answers.
   const Trials::Entry* latest_ = nullptr;
   std::map<std::string, Drawn> drawn_;

@@ -1,25 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <random>
+#include <iterator>
 #include <string_view>
-#include <vector>
 
 namespace graft::check {
 
 /// Numbers that depend only on a seed and a name, so that a case is the same when it runs alone.
-/// The standard's distributions differ between libraries; its engines do not.
+/// This is SplitMix64: the standard's engines take longer to seed than most cases take to run, and
+/// its distributions differ between libraries.
 class Random {
  public:
-  Random(std::uint64_t seed, std::string_view name) {
-    std::vector<std::uint32_t> words(name.begin(), name.end());
-    words.push_back(static_cast<std::uint32_t>(seed));
-    words.push_back(static_cast<std::uint32_t>(seed >> 32));
-    std::seed_seq sequence(words.begin(), words.end());
-    engine_.seed(sequence);
+  Random(std::uint64_t seed, std::string_view name) : state_(seed) {
+    for (const char letter : name) {
+      state_ = bits() + static_cast<unsigned char>(letter);
+    }
   }
 
-  std::uint64_t bits() { return engine_(); }
+  std::uint64_t bits() {
+    std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
+    return mixed ^ (mixed >> 31);
+  }
 
   double uniform(double low, double high) {
     const double share = static_cast<double>(bits() >> 11) * 0x1p-53;
@@ -39,7 +42,7 @@ class Random {
   }
 
  private:
-  std::mt19937_64 engine_;
+  std::uint64_t state_;
 };
 
 }  // namespace graft::check

@@ -53,16 +53,13 @@ std::vector<Tensor> solve(const Sample& sample, const Backend& reference,
 }  // namespace
 
 Accuracy Accuracy::of_sum(std::int64_t terms) {
-  // Rounding errors add up like a random walk. The worst case, which is linear in the terms, would
-  // let a long sum lose one of them unnoticed.
-  return {.ulps = 1,
-          .roundings = 4 + std::sqrt(static_cast<double>(terms)),
-          .magnitude = [](const Evidence& evidence) {
+  return {.ulps = 1, .roundings = 4, .terms = terms, .magnitude = [](const Evidence& evidence) {
             return evidence.of_magnitudes(evidence.params);
           }};
 }
 
-Sample::Sample(const Trials::Entry& entry, Random random, bool broadcast) : trial(&entry) {
+Sample::Sample(const Trials::Entry& entry, Random random, bool broadcast)
+    : trial(&entry), is_broadcast(broadcast) {
   const std::vector<Role>& roles = entry.roles;
   for (std::size_t i = 0; i < roles.size(); ++i) {
     const Data& data = entry.operands.at(i);

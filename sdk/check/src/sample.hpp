@@ -18,6 +18,7 @@ struct Sample {
   }
 
   const Trials::Entry* trial;
+  bool is_broadcast;
   /// By operand, contiguous and not yet broadcast. One that is overwritten is unwritten.
   std::vector<Tensor> stored;
 };

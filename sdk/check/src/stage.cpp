@@ -1,12 +1,9 @@
 #include "stage.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
-#include <system_error>
 
 namespace graft::check {
 namespace {
@@ -21,26 +18,6 @@ constexpr std::byte kOutputGuard{0x3c};
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
-}
-
-/// A tensor of these bytes between two protected pages. A write beyond the guard zones then crashes
-/// its own case, where on the heap it would spoil a later one.
-Tensor fenced(DType dtype, std::span<const std::byte> bytes, Placement placement) {
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  const std::size_t usable = round_up(bytes.size(), page);
-  const std::size_t total = usable + 2 * page;
-  void* mapping = mmap(nullptr, total, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (mapping == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  std::shared_ptr<void> owner(mapping, [total](void* address) { munmap(address, total); });
-  std::byte* first = static_cast<std::byte*>(mapping) + page;
-  if (mprotect(mapping, page, PROT_NONE) != 0 || mprotect(first + usable, page, PROT_NONE) != 0) {
-    throw std::system_error(errno, std::generic_category(), "mprotect");
-  }
-  if (placement == Placement::page_end) first += usable - bytes.size();
-  std::ranges::copy(bytes, first);
-  const auto count = static_cast<std::int64_t>(bytes.size() / size_of(dtype));
-  return Tensor::wrap(Layout::dense(dtype, {count}), first, true, std::move(owner));
 }
 
 /// Calls `function(start, length)`, in bytes, for each run of a view's elements in row-major order.
@@ -63,7 +40,8 @@ std::string operand_name(std::span<const Role> roles, std::size_t operand) {
   return fmt::format("{}{}", name, std::ranges::count(roles.first(operand), name, &Role::name));
 }
 
-Stage::Stage(const Sample& sample, const Variant& variant, std::span<const View> views)
+Stage::Stage(const Sample& sample, const Variant& variant, std::span<const View> views,
+             FencedMemory& memory)
     : sample_(&sample) {
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (variant.in_place && i + 1 == views.size()) {
@@ -75,7 +53,10 @@ Stage::Stage(const Sample& sample, const Variant& variant, std::span<const View>
     }
   }
   for (Block& block : blocks_) {
-    block.tensor = fenced(block.dtype, block.before, variant.placement);
+    block.tensor =
+        memory.copy(block.dtype, block.before,
+                    variant.placement == Placement::page_end ? FencedMemory::Touching::end
+                                                             : FencedMemory::Touching::start);
   }
   for (std::size_t i = 0; i < regions_.size(); ++i) {
     Region& region = regions_[i];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fenced_memory.hpp"
 #include "sample.hpp"
 #include "variant.hpp"
 
@@ -15,7 +16,8 @@ constexpr std::byte poison_of(DType dtype) {
 class Stage {
  public:
   /// `views` have the sample's stored shapes, and their lowest element at offset 0.
-  Stage(const Sample& sample, const Variant& variant, std::span<const View> views);
+  Stage(const Sample& sample, const Variant& variant, std::span<const View> views,
+        FencedMemory& memory);
 
   std::vector<const Tensor*> operands() const;
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <graft/capabilities/reduce.hpp>
 
 #include "program.hpp"
@@ -81,7 +82,8 @@ void add_plain(Trials& trials, const Named& named, DType dtype, const Folding& f
   if (named.reduction == Reduction::sum) accuracy = Accuracy::of_sum(folding.terms());
   // Each factor's rounding is relative to the whole product, which makes a longer random walk.
   if (named.reduction == Reduction::product) {
-    accuracy.roundings = 2 * Accuracy::of_sum(folding.terms()).roundings;
+    accuracy = {.roundings = 4 + std::sqrt(static_cast<double>(folding.terms())),
+                .terms = folding.terms()};
   }
   add(trials, named, folding, draft, accuracy);
 }

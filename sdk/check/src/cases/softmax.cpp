@@ -6,6 +6,9 @@
 namespace graft::check {
 namespace {
 
+// Besides those of the sum: an exp in each term and one in the result, and a few operations.
+constexpr double kRoundings = 2 * kElementaryUlps + 4;
+
 struct Rows {
   std::string label;
   Shape shape;
@@ -14,9 +17,6 @@ struct Rows {
   Values values = Values::uniform(-6, 6);  ///< Of x, or of dy.
 
   std::int64_t length() const { return shape[resolve_axis(axis, shape.size())]; }
-
-  /// Those of a sum along the axis, of terms that each had an exp and a few more operations.
-  double roundings() const { return 2 * kElementaryUlps + Accuracy::of_sum(length()).roundings; }
 
   /// Gives each element the sum of the sizes of those in its row.
   Reals sums(const Reals& terms) const {
@@ -60,11 +60,11 @@ std::vector<Rows> rows_for(DType dtype) {
   return all;
 }
 
-Reals softmax_magnitude(const Rows& rows, const Evidence& evidence) {
+Reals softmax_magnitude(const Rows& /*rows*/, const Evidence& evidence) {
   Reals y = evidence.operand(1);
   // Rounding x - m costs exp half an epsilon for each unit of it, and -log y is at least that many.
   for (double& each : y) {
-    if (each > 0) each *= 1 - std::log(each) / rows.roundings();
+    if (each > 0) each *= 1 - std::log(each) / kRoundings;
   }
   return y;
 }
@@ -109,7 +109,7 @@ void add(Trials& trials, Reals (*magnitude)(const Rows&, const Evidence&),
     for (const Rows& rows : rows_for(dtype)) {
       std::vector<Data> operands{{dtype, rows.shape, rows.values}, {dtype, rows.shape}};
       if (y) operands.insert(operands.begin(), {dtype, rows.shape, *y});
-      const Accuracy accuracy{1, rows.roundings(), std::bind_front(magnitude, rows)};
+      const Accuracy accuracy{1, kRoundings, rows.length(), std::bind_front(magnitude, rows)};
       trials.add<C>({rows.axis}, {label_of(dtype, rows.label), operands, accuracy, rows.coverage,
                                   "axis " + std::to_string(rows.axis)});
     }

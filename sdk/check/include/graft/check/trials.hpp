@@ -64,6 +64,10 @@ struct Accuracy {
   double ulps = 0;
   /// Times the epsilon of the arithmetic, times the element's `magnitude`.
   double roundings = 0;
+  /// How many terms each result sums. Their errors add up like a random walk, so this adds its root
+  /// to `roundings`. Broadcast terms are equal and err alike, so there it adds the worst case,
+  /// half.
+  std::int64_t terms = 0;
   /// For each element of the result, the size of the terms that made it.
   std::function<Reals(const Evidence&)> magnitude{};
   /// Whether -0 differs from 0.
