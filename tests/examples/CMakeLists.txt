@@ -1,0 +1,23 @@
+if(NOT GRAFT_BUILD_EXAMPLES)
+  return()
+endif()
+
+foreach(name tiny matmul c99 queued)
+  add_test(NAME example-${name} COMMAND graft check $<TARGET_FILE:graft-${name}>)
+endforeach()
+
+add_test(NAME example-swish-application COMMAND swish-application)
+add_test(NAME example-swish-check COMMAND swish-check)
+set_tests_properties(example-swish-application example-swish-check PROPERTIES
+  ENVIRONMENT "GRAFT_PLUGIN_PATH=${PROJECT_BINARY_DIR}/example-plugins;GRAFT_BACKENDS=swish")
+# -1 / (1 + e), 0, and 1 / (1 + 1 / e)
+set_tests_properties(example-swish-application PROPERTIES
+  PASS_REGULAR_EXPRESSION "^-0\\.268941\n0\n0\\.731059\n$")
+
+add_test(NAME example-swish-unknown COMMAND graft check $<TARGET_FILE:graft-swish>)
+set_tests_properties(example-swish-unknown PROPERTIES
+  PASS_REGULAR_EXPRESSION "does not pass: there is nothing to compare[^\n]*acme.swish/1")
+
+add_test(NAME docs-plugins COMMAND ${CMAKE_COMMAND}
+  -DROOT=${PROJECT_SOURCE_DIR} -DGRAFT=$<TARGET_FILE:graft>
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/docs.cmake)

@@ -1,0 +1,28 @@
+# The tutorial's code is that of the files it names, and the table of capabilities is the live one.
+file(READ ${ROOT}/docs/writing-a-plugin.md tutorial)
+string(REGEX MATCHALL "\\]\\(\\.\\./[^)]+\\):\n\n```c" links "${tutorial}")
+string(REGEX MATCHALL "\n```(c|cpp|cmake)\n" blocks "${tutorial}")
+# A bracket in an item would hide the separators of a list.
+string(REPLACE "](../" "" links "${links}")
+list(LENGTH links link_count)
+list(LENGTH blocks block_count)
+if(link_count EQUAL 0 OR NOT link_count EQUAL block_count)
+  message(SEND_ERROR "Each code block of the tutorial must follow a link to its file and a colon")
+endif()
+foreach(link IN LISTS links)
+  string(REGEX REPLACE "\\).*" "" file "${link}")
+  file(READ ${ROOT}/${file} code)
+  string(REGEX MATCH "\\(\\.\\./${file}\\):\n\n```[a-z]+\n[^`]*(`[^`]+)*" block "${tutorial}")
+  string(REGEX REPLACE ".*```[a-z]+\n" "" block "${block}")
+  if(NOT block STREQUAL code)
+    message(SEND_ERROR "docs/writing-a-plugin.md differs from ${file}; copy the file into it")
+  endif()
+endforeach()
+
+file(READ ${ROOT}/docs/capabilities.md manual)
+execute_process(COMMAND ${GRAFT} capabilities --markdown --backends native,reference
+  OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+string(FIND "${manual}" "\n\n${table}\n" position)
+if(position EQUAL -1)
+  message(SEND_ERROR "The table in docs/capabilities.md is out of date. It should be:\n${table}")
+endif()
