@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Installs the benchmark's peers outside the tree. Source it after sdk/package/debian.sh.
+
+peers=${GRAFT_BENCH_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/graft-peers}
+
+# What graft-bench needs to build. Debian 12's oneDNN is version 2, which is the weaker peer.
+install_cpp_peers() {
+  install_missing libeigen3-dev
+  if [[ ! -f $peers/onednn/include/dnnl.hpp ]]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "oneDNN 3 comes from conda-forge. Install micromamba, or put an OpenMP build in" \
+        "$peers/onednn." >&2
+      return 1
+    fi
+    echo "Installing: oneDNN 3, in $peers/onednn" >&2
+    micromamba create --quiet --yes --prefix "$peers/onednn" --channel conda-forge 'onednn=3.*=omp*' >&2
+  fi
+}
+
+install_python_peers() {
+  install_missing python3-dev python3-venv
+  if ! "$peers/python/bin/pip" show --quiet torch jax >/dev/null 2>&1; then
+    echo "Installing: PyTorch and JAX, in $peers/python" >&2
+    python3 -m venv "$peers/python"
+    "$peers/python/bin/pip" install --quiet jax numpy torch >&2
+  fi
+}
+
+# shellcheck disable=SC2034  # For the scripts that source this file.
+bench_options=(-DGRAFT_BUILD_BENCH=ON "-DGRAFT_ONEDNN_PREFIX=$peers/onednn")

@@ -1,0 +1,43 @@
+#include <omp.h>
+
+#include <graft/command_line.hpp>
+
+#include "peers/python.hpp"
+#include "report.hpp"
+
+namespace {
+
+int run(graft::CommandLine& line) {
+  const auto& only = line.text("only", "", "run the rows whose names hold this text");
+  const auto& rounds = line.integer("rounds", 9, "how often each contender is timed");
+  const auto& python = line.path("python", "python3", "a Python with torch, jax and numpy");
+  line.parse();
+
+  const graft::Runtime runtime{line.config()};
+  const std::size_t threads = runtime.report().config.threads;
+  const bench::Context context{runtime.report().config, runtime,
+                               std::make_shared<bench::PythonPeers>(python, threads)};
+  omp_set_num_threads(static_cast<int>(threads));
+
+  bench::Rows rows;
+  bench::add_activation_rows(context, rows);
+  bench::add_gemm_rows(context, rows);
+  bench::add_training_rows(context, rows);
+  std::erase_if(rows,
+                [&](const bench::Row& row) { return row.name.find(only) == std::string::npos; });
+  if (rows.empty()) throw graft::UsageError("no row's name holds \"" + only + "\"");
+
+  const bench::Ceilings ceilings = bench::measure_ceilings(threads);
+  std::vector<bench::Result> results;
+  for (const bench::Row& row : rows) {
+    bench::print_progress(results.emplace_back(bench::Result{&row, bench::measure(row, rounds)}));
+  }
+  bench::print_report(results, ceilings, threads, line.json());
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return graft::run_program({"graft-bench", "Times Graft beside its peers.", run}, argc, argv);
+}

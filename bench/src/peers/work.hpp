@@ -1,0 +1,31 @@
+// Work that several C++ libraries are given, each on tensors of its own.
+#pragma once
+
+#include "row.hpp"
+
+namespace bench {
+
+enum class Function { sigmoid, tanh, relu };
+
+/// output = f(input), or its gradient from input = f(x) and dy, `calls` times.
+struct ActivationWork {
+  Function function;
+  bool gradient;
+  std::int64_t calls;
+  graft::Tensor input, dy, output;
+};
+
+/// c = a b, with a batch if the rank is 3. A transposed factor is stored transposed.
+struct GemmWork {
+  graft::Tensor a_stored, b_stored, c;
+  bool a_transposed, b_transposed;
+
+  graft::Tensor a() const { return a_transposed ? a_stored.transpose({1, 0}) : a_stored; }
+  graft::Tensor b() const { return b_transposed ? b_stored.transpose({1, 0}) : b_stored; }
+  std::int64_t batch() const { return c.rank() == 3 ? c.shape()[0] : 1; }
+  std::int64_t rows() const { return c.shape()[c.rank() - 2]; }
+  std::int64_t columns() const { return c.shape().back(); }
+  std::int64_t depth() const { return a().shape().back(); }
+};
+
+}  // namespace bench
