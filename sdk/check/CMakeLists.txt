@@ -1,7 +1,11 @@
 graft_add_library(check SHARED
   src/cases/activation.cpp
+  src/cases/blas.cpp
+  src/cases/fused.cpp
   src/cases/gemm.cpp
   src/cases/image.cpp
+  src/cases/indexing.cpp
+  src/cases/neighbourhoods.cpp
   src/cases/map.cpp
   src/cases/random_map.cpp
   src/cases/reduce.cpp

@@ -1,18 +1,25 @@
 // The plainest loops that compute each capability: the oracle of `graft check`, and the backend to
 // debug on. It runs on the calling thread alone.
 #include "convolution.hpp"
+#include "fused.hpp"
 #include "gemm.hpp"
 #include "in_float64.hpp"
+#include "indexing.hpp"
+#include "lrn.hpp"
 #include "map.hpp"
+#include "norm.hpp"
 #include "pool.hpp"
 #include "reduce.hpp"
 #include "softmax.hpp"
+#include "windows.hpp"
 
 namespace graft::reference {
 namespace {
 
 template <class C>
 using Formula = plugin::AsMap<C, MapKernel>;
+template <class C>
+using Sum = plugin::AsReduce<C, ReduceKernel, MapKernel>;
 
 struct Reference : plugin::Backend {
   explicit Reference(const plugin::Host& services) : Backend(services) {
@@ -24,12 +31,23 @@ struct Reference : plugin::Backend {
     offer_loops<LogSoftmax, log_softmax>();
     offer_loops<LogSoftmaxGradient, log_softmax_gradient>();
     offer_loops<Gemm, gemm>();
+    plugin::offer<plugin::AsGemm<InFloat64<Gemm, gemm>>>(*this);
+    plugin::offer<Formula<Axpy>, Formula<Scal>, Formula<Swap>, Sum<Dot>, Sum<Asum>>(*this);
+    offer_loops<Nrm2, nrm2>();
     offer_loops<Convolution, convolution>();
     offer_loops<ConvolutionDataGradient, convolution_data_gradient>();
     offer_loops<ConvolutionFilterGradient, convolution_filter_gradient>();
     offer_loops<MaxPool, max_pool>();
     offer_loops<MaxPoolGradient, max_pool_gradient>();
-    plugin::offer<MapKernel, ReduceKernel>(*this);
+    offer_loops<AveragePool, average_pool>();
+    offer_loops<AveragePoolGradient, average_pool_gradient>();
+    offer_loops<Lrn, lrn>();
+    offer_loops<LrnGradient, lrn_gradient>();
+    offer_loops<Im2Col, im2col>();
+    offer_loops<Col2Im, col2im>();
+    plugin::offer<MapKernel, ReduceKernel, ScanKernel, GatherKernel, ScatterKernel>(*this);
+    plugin::offer<ThenEpilogue<FusedGemm, InFloat64<Gemm, gemm>>>(*this);
+    plugin::offer<ThenEpilogue<FusedConvolution, InFloat64<Convolution, convolution>>>(*this);
   }
 
   template <class C, auto Compute>

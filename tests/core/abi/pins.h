@@ -257,6 +257,38 @@ FIELD(graft_reduce_params, reduction, 0, 4);
 FIELD(graft_reduce_params, axes, 4, 4);
 FIELD(graft_reduce_params, prologue, 8, 2064);
 
+SIZE(graft_scale_params, 8);
+FIELD(graft_scale_params, alpha, 0, 8);
+
+SIZE(graft_average_pool_params, 128);
+FIELD(graft_average_pool_params, size, 0, 24);
+FIELD(graft_average_pool_params, window, 24, 96);
+FIELD(graft_average_pool_params, count_padding, 120, 8);
+
+SIZE(graft_lrn_params, 32);
+FIELD(graft_lrn_params, size, 0, 8);
+FIELD(graft_lrn_params, alpha, 8, 8);
+FIELD(graft_lrn_params, beta, 16, 8);
+FIELD(graft_lrn_params, bias, 24, 8);
+
+SIZE(graft_scan_params, 16);
+FIELD(graft_scan_params, axis, 0, 8);
+FIELD(graft_scan_params, reduction, 8, 8);
+
+SIZE(graft_gather_params, 8);
+FIELD(graft_gather_params, axis, 0, 8);
+
+SIZE(graft_scatter_params, 16);
+FIELD(graft_scatter_params, axis, 0, 8);
+FIELD(graft_scatter_params, accumulate, 8, 8);
+
+SIZE(graft_fused_gemm_params, 2064);
+FIELD(graft_fused_gemm_params, epilogue, 0, 2064);
+
+SIZE(graft_fused_convolution_params, 2168);
+FIELD(graft_fused_convolution_params, convolution, 0, 104);
+FIELD(graft_fused_convolution_params, epilogue, 104, 2064);
+
 SIZE(graft_softmax_params, 8);
 FIELD(graft_softmax_params, axis, 0, 8);
 

@@ -1,4 +1,4 @@
 graft_add_test(reference
-  SOURCES layers_test.cpp programs_test.cpp
+  SOURCES catalogue_test.cpp layers_test.cpp programs_test.cpp
   LIBRARIES graft::core
   PLUGINS reference)

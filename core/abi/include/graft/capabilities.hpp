@@ -19,9 +19,12 @@ template <class... C>
 struct CapabilityList {};
 
 /// The one list to which a new capability is added.
-using Catalogue = CapabilityList<Sigmoid, SigmoidGradient, Tanh, TanhGradient, Relu, ReluGradient,
-                                 Softmax, SoftmaxGradient, LogSoftmax, LogSoftmaxGradient, Gemm,
-                                 Convolution, ConvolutionDataGradient, ConvolutionFilterGradient,
-                                 MaxPool, MaxPoolGradient, Map, Reduce>;
+using Catalogue =
+    CapabilityList<Sigmoid, SigmoidGradient, Tanh, TanhGradient, Relu, ReluGradient, Softmax,
+                   SoftmaxGradient, LogSoftmax, LogSoftmaxGradient, Gemm, Gemv, Axpy, Dot, Nrm2,
+                   Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
+                   ConvolutionFilterGradient, MaxPool, MaxPoolGradient, AveragePool,
+                   AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im, Map, Reduce, Scan, Gather,
+                   Scatter, FusedGemm, FusedConvolution>;
 
 }  // namespace graft

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <graft/capabilities.hpp>
+#include <graft/plugin/as_gemm.hpp>
 #include <graft/plugin/as_map.hpp>
+#include <graft/plugin/as_reduce.hpp>
 #include <graft/plugin/entry.hpp>
 #include <graft/plugin/offer.hpp>

@@ -1,9 +1,11 @@
 // The BLAS family but Gemm. Level 1 takes operands of any one shape, as vectors of their elements.
+// An `update` gives the operands' new elements from their old ones, and a `term` is what is summed.
 #pragma once
 
 #include <graft/abi/params/blas.h>
 
 #include <graft/capabilities/gemm.hpp>
+#include <graft/capabilities/map_builder.hpp>
 
 namespace graft {
 
@@ -49,12 +51,20 @@ struct VectorPair : Capability<Params> {
 struct Axpy : VectorPair<graft_scale_params> {
   static constexpr std::string_view id = "graft.axpy/1";
   static constexpr std::array roles{reads("x"), updates("y")};
+
+  static std::array<MapValue, 1> update(const Params& params, MapValue x, MapValue y) {
+    return {x.like(params.alpha) * x + y};
+  }
 };
 
 /// Exchanges the elements of x and y.
 struct Swap : VectorPair<> {
   static constexpr std::string_view id = "graft.swap/1";
   static constexpr std::array roles{updates("x"), updates("y")};
+
+  static std::array<MapValue, 2> update(const Params& /*params*/, MapValue x, MapValue y) {
+    return {y, x};
+  }
 };
 
 /// x = alpha * x
@@ -70,6 +80,10 @@ struct Scal : Capability<graft_scale_params> {
     expect_one_float_dtype({o.x.dtype});
   }
   static Example<Params> example(DType /*dtype*/) { return {.shapes = {{4}}}; }
+
+  static std::array<MapValue, 1> update(const Params& params, MapValue x) {
+    return {x.like(params.alpha) * x};
+  }
 };
 
 /// The base of a capability that gives one number, of rank 0, from a vector.
@@ -91,11 +105,25 @@ struct VectorMeasure : Capability<> {
 /// sqrt(sum(x^2)), also where the squares would overflow or underflow.
 struct Nrm2 : VectorMeasure {
   static constexpr std::string_view id = "graft.nrm2/1";
+
+  /// `largest` is the largest of abs(x). In its units, no square that matters leaves the range.
+  static MapValue term(MapValue x, MapValue largest) {
+    const MapValue scaled = x / unit(largest);
+    return scaled * scaled;
+  }
+  static MapValue finish(MapValue sum, MapValue largest) { return sqrt(sum) * unit(largest); }
+
+ private:
+  static MapValue unit(MapValue largest) {
+    // Neither zero nor infinity is less than its double.
+    return where(largest < largest + largest, largest, largest.like(1));
+  }
 };
 
 /// sum(abs(x))
 struct Asum : VectorMeasure {
   static constexpr std::string_view id = "graft.asum/1";
+  static MapValue term(MapValue x) { return MapValue::apply(Opcode::abs, {x}); }
 };
 
 /// sum(x * y)
@@ -113,6 +141,7 @@ struct Dot : Capability<> {
   }
 
   static Example<Params> example(DType /*dtype*/) { return {.shapes = {{4}, {4}, {}}}; }
+  static MapValue term(MapValue x, MapValue y) { return x * y; }
 };
 
 }  // namespace graft

@@ -1,0 +1,170 @@
+// The products of Gemm and Convolution again, with an epilogue.
+#include <graft/capabilities/fused.hpp>
+
+#include "borrowed.hpp"
+#include "program.hpp"
+
+namespace graft::check {
+namespace {
+
+/// An epilogue in the making. It computes halves in float32.
+struct Epilogue : Draft {
+  explicit Epilogue(const Data& result)
+      : Draft(result.shape), dtype(result.dtype), product(widened(MapBuilder::input(dtype))) {}
+
+  MapValue residual() { return widened(input(dtype, {})); }
+
+  /// An input that varies only along one axis.
+  MapValue along(std::size_t axis) {
+    Shape stored = Dims::filled(shape.size(), 1);
+    stored[axis] = shape[axis];
+    return widened(input(dtype, {}, stored));
+  }
+
+  void finish(MapValue value) { output(value.dtype() == dtype ? value : cast(value, dtype)); }
+
+  MapValue widened(MapValue value) { return is_half(dtype) ? cast(value, DType::f32) : value; }
+
+  DType dtype;
+  MapValue product;
+};
+
+MapValue relu(MapValue x) { return maximum(x, x.like(0)); }
+
+/// An epilogue of a real network. On inputs that are not negative, each gives the size of its
+/// terms.
+struct Usual {
+  std::string_view name;
+  MapValue (*apply)(Epilogue& epilogue, std::size_t channels);
+};
+
+constexpr Usual kUsual[] = {
+    {"bias_relu", [](Epilogue& e, std::size_t axis) { return relu(e.product + e.along(axis)); }},
+    {"bias", [](Epilogue& e, std::size_t axis) { return e.product + e.along(axis); }},
+    {"bias_residual_relu",
+     [](Epilogue& e, std::size_t axis) {
+       const MapValue biased = e.product + e.along(axis);
+       return relu(biased + e.residual());
+     }},
+    {"relu", [](Epilogue& e, std::size_t /*axis*/) { return relu(e.product); }},
+    {"residual", [](Epilogue& e, std::size_t /*axis*/) { return e.residual() + e.product; }},
+    {"scale_shift",
+     [](Epilogue& e, std::size_t axis) {
+       const MapValue scaled = e.product * e.along(axis);
+       return scaled + e.along(axis);
+     }},
+    {"bias_on_first_axis",
+     [](Epilogue& e, std::size_t /*axis*/) { return e.product + e.along(0); }},
+    {"identity", [](Epilogue& e, std::size_t /*axis*/) { return e.product; }}};
+
+void add(Trials& trials, const Gemm::Params& /*plain*/, const MapProgram& epilogue, Trial trial) {
+  trials.add<FusedGemm>({epilogue}, std::move(trial));
+}
+
+void add(Trials& trials, const Convolution::Params& plain, const MapProgram& epilogue,
+         Trial trial) {
+  trials.add<FusedConvolution>({plain, epilogue}, std::move(trial));
+}
+
+template <class C>
+void add_fused(Trials& trials, const Borrowed<C>& plain, const Epilogue& epilogue,
+               std::string_view name) {
+  Trial trial = static_cast<const Trial&>(plain);
+  trial.label.append("_").append(name);
+  trial.operands.insert(trial.operands.begin() + 2, epilogue.operands.begin(),
+                        epilogue.operands.end());
+  trial.parameters =
+      (std::is_same_v<C, Gemm> ? "" : plain.parameters + ", ") + describe(epilogue.program());
+  add(trials, plain.params, epilogue.program(), std::move(trial));
+}
+
+/// Gives the first product of each dtype every usual epilogue, and the others one each in turn.
+template <class C>
+void add_usual(Trials& trials, const std::vector<Borrowed<C>>& products) {
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    Borrowed<C> plain = products[i];
+    const bool is_first = i == 0 || products[i - 1].dtype() != plain.dtype();
+    // Besides the epilogue's own roundings, it gets a half product that is already rounded.
+    plain.accuracy.roundings += plain.dtype() == DType::f16 ? 0x1p13 : 2;
+    if (plain.dtype() == DType::bf16) plain.accuracy.roundings += 0x1p16;
+    plain.accuracy.magnitude = Accuracy::of_sum(1).magnitude;
+    // A transform may spread NaN or an infinity, which an epilogue may then make finite.
+    if (plain.label.ends_with("_non_finite") && plain.accuracy.allows_transform) {
+      plain.operands[0].values = Values{}.with({kNan}, 0.001);
+    }
+    const Data& result = plain.operands.back();
+    for (std::size_t kind = 0; kind < std::size(kUsual); ++kind) {
+      if (!is_first && kind != i % std::size(kUsual) && (plain.coverage != kEverything || kind > 0))
+        continue;
+      Epilogue epilogue(result);
+      epilogue.finish(
+          kUsual[kind].apply(epilogue, std::is_same_v<C, Gemm> ? result.shape.size() - 1 : 1));
+      Borrowed<C> covered = plain;
+      if (kind > 0 && !is_first)
+        covered.coverage &= element_count(result.shape) > 4000 ? kDense : kDense | kLayouts;
+      add_fused(trials, covered, epilogue, kUsual[kind].name);
+    }
+  }
+}
+
+/// Copies a program into an epilogue, with the product for its first input. Returns its last value.
+MapValue splice(Epilogue& epilogue, const Borrowed<Map>& map) {
+  std::vector<MapValue> values;
+  for (const Instruction& instruction : instructions_of(map.params)) {
+    const Opcode opcode = opcode_of(instruction);
+    const DType dtype = result_of(instruction);
+    std::vector<MapValue> arguments;
+    for (const std::size_t value : std::span(instruction.arguments, opcode_info(opcode).arity)) {
+      arguments.push_back(values[value]);
+    }
+    if (opcode != Opcode::input) {
+      values.push_back(epilogue.emit(opcode, dtype, arguments, instruction.immediate));
+    } else if (instruction.immediate.integer == 0) {
+      values.push_back(epilogue.cast(epilogue.product, dtype));
+    } else {
+      values.push_back(epilogue.input(dtype, map.operands[instruction.immediate.integer].values));
+    }
+  }
+  return values.back();
+}
+
+/// Small whole factors make the product exact, and so the result of a random program too.
+template <class C>
+void add_random(Trials& trials, const typename C::Params& params,
+                const std::array<Shape, 3>& shapes) {
+  constexpr std::size_t kPrograms = 32;
+  const std::vector<Borrowed<Map>> maps = borrow<Map>(add_random_map_trials, trials.seed());
+  for (std::size_t i = 0; i < kPrograms; ++i) {
+    const DType dtype = i % 4 == 3 ? DType::f64 : DType::f32;
+    const Values whole = Values::whole(-2, 2);
+    const Borrowed<C> plain{
+        {label_of(dtype, "random"),
+         {{dtype, shapes[0], whole}, {dtype, shapes[1], whole}, {dtype, shapes[2]}},
+         {},
+         i % 8 == 0 ? kEverything : kDense,
+         "stride 2"},
+        params};
+    Epilogue epilogue(plain.operands[2]);
+    const MapValue last = epilogue.cast(splice(epilogue, maps.at(i)), dtype);
+    epilogue.finish(last + epilogue.product);
+    add_fused(trials, plain, epilogue, std::to_string(i));
+  }
+}
+
+}  // namespace
+
+void add_fused_trials(Trials& trials) {
+  std::vector<Borrowed<Gemm>> products = borrow<Gemm>(add_gemm_trials, trials.seed());
+  std::erase_if(products, [](const Borrowed<Gemm>& product) {
+    return product.params.alpha != 1 || product.params.beta != 0 ||
+           product.label.ends_with("/1x1x1");
+  });
+  add_usual(trials, products);
+  add_usual(trials, borrow<Convolution>(add_convolution_trials, trials.seed()));
+  add_random<Gemm>(trials, {}, {{{2, 13, 9}, {2, 9, 37}, {2, 13, 37}}});
+  // No backend transforms a strided convolution, which would make it inexact.
+  add_random<Convolution>(trials, {.window = {.stride = {2, 2}}},
+                          {{{2, 3, 9, 11}, {19, 3, 3, 3}, {2, 19, 4, 5}}});
+}
+
+}  // namespace graft::check
