@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct relu_kernel {
+typedef struct ReluKernel {
   graft_kernel table;
   int64_t count;
-} relu_kernel;
+} ReluKernel;
 
 static graft_status refuse(graft_status status, const char* cause, graft_message* message) {
   snprintf(message->text, sizeof message->text, "%s", cause);
@@ -25,7 +25,7 @@ static int64_t count_floats(const graft_operand* operand) {
 
 static graft_status run(void* state, const graft_buffer* operands, graft_buffer workspace,
                         graft_message* error) {
-  const relu_kernel* kernel = state;
+  const ReluKernel* kernel = state;
   const float* x = (const float*)((char*)operands[0].memory + operands[0].offset);
   float* y = (float*)((char*)operands[1].memory + operands[1].offset);
   (void)workspace;
@@ -48,7 +48,7 @@ static graft_status query(void* state, const graft_problem* problem, graft_axis_
 
 static graft_status prepare(void* state, const graft_problem* problem, const graft_kernel** table,
                             graft_message* error) {
-  relu_kernel* kernel = malloc(sizeof *kernel);
+  ReluKernel* kernel = malloc(sizeof *kernel);
   (void)state;
   if (!kernel) return refuse(GRAFT_OUT_OF_MEMORY, "no memory for a kernel", error);
   kernel->table =

@@ -19,7 +19,7 @@ class Gemm : public graft::plugin::Implements<graft::Gemm> {
   }
 
   // Prepare: once for each problem, with no data.
-  Gemm(const Problem& problem, const Matmul& backend) : problem_(problem), backend_(&backend) {}
+  Gemm(Problem problem, const Matmul& backend) : problem_(std::move(problem)), backend_(&backend) {}
 
   // Run: many times, from any thread.
   void run(const Call& call) const {

@@ -6,7 +6,7 @@
 
 namespace check = graft::check;
 
-void add_swish_trials(check::Trials& trials) {
+static void add_swish_trials(check::Trials& trials) {
   const check::Data data{graft::DType::f32, {5, 67}, check::Values::uniform(-20, 20)};
   trials.add<acme::Swish>({}, {.label = "5x67", .operands = {data, data}, .accuracy = {.ulps = 6}});
 }

@@ -1,6 +1,7 @@
 #include "load.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <graft/core/runtime.hpp>
@@ -8,9 +9,7 @@
 namespace graft::check {
 namespace {
 
-bool is_file(const std::string& plugin) {
-  return plugin.find('/') != std::string::npos || plugin.ends_with(".so");
-}
+bool is_file(const std::string& plugin) { return plugin.find_first_of("/.") != std::string::npos; }
 
 std::string lower_case(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -49,12 +48,23 @@ bool is_listed(const Config& config, const std::string& name) {
          std::ranges::any_of(config.routes, [&](const auto& route) { return lists(route.second); });
 }
 
+Backend named(const Runtime& runtime, const std::string& name) {
+  const Report& report = runtime.report();
+  const auto info = std::ranges::find(report.plugins, name, &PluginInfo::name);
+  if (info == report.plugins.end() || info->status == PluginStatus::loaded)
+    return runtime.backend(name);
+  const std::vector<std::string> folders(report.searched.begin(), report.searched.end());
+  throw ConfigError(fmt::format("backend \"{}\" cannot load: {}\nSearched: {}\n{}", name,
+                                info->reason, fmt::join(folders, ", "), info->remedy));
+}
+
 }  // namespace
 
 Pair load_pair(const Options& options) {
-  std::vector<std::string> backends{"reference"};
+  // All are optional, because the runtime's advice on a missing backend is to edit the config.
+  std::vector<std::string> backends{"reference?"};
   for (const std::string& plugin : {options.plugin, options.reference}) {
-    if (!is_file(plugin)) backends.push_back(lower_case(plugin));
+    if (!is_file(plugin)) backends.push_back(lower_case(plugin) + "?");
   }
   // A runtime refuses the section of a plugin that it cannot find, unless that is optional. But a
   // file may lie anywhere, and its name is known only once it is loaded.
@@ -64,7 +74,7 @@ Pair load_pair(const Options& options) {
   }
   const Runtime runtime(with_backends(options.config, backends));
   const auto load = [&](const std::string& plugin) {
-    return is_file(plugin) ? runtime.load_plugin(plugin) : runtime.backend(lower_case(plugin));
+    return is_file(plugin) ? runtime.load_plugin(plugin) : named(runtime, lower_case(plugin));
   };
   Pair pair{load(options.plugin), load(options.reference)};
   for (const std::string& name : strays) {

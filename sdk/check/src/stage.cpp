@@ -45,7 +45,7 @@ Stage::Stage(const Sample& sample, const Variant& variant, std::span<const View>
     : sample_(&sample) {
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (variant.in_place && i + 1 == views.size()) {
-      regions_.push_back(Region(regions_[*variant.in_place]));
+      regions_.push_back(regions_[*variant.in_place]);
     } else {
       add_region(views[i], variant.placement,
                  variant.in_place == i ? Access::update : sample.trial->roles[i].access);

@@ -84,7 +84,7 @@ TEST_CASE("a plugin from clang with another standard library ABI loads and passe
   Config config = config_for("abi_clang");
   const check::Summary summary =
       check::run({.plugin = "abi_clang", .config = config, .only = "gemm/float32/13x17x19"});
-  CHECK(summary.objections() == std::vector<std::string>{});
+  CHECK_THAT(summary.objections(), Catch::Matchers::Equals(std::vector<std::string>{}));
 
   // Texts and exceptions cross the boundary.
   CHECK(Runtime(config)

@@ -10,7 +10,7 @@
 
 enum { kRoom = 256 };
 
-typedef struct instance {
+typedef struct Instance {
   char cut[32];
   const graft_capability* capability;
   const graft_device* device;
@@ -19,7 +19,7 @@ typedef struct instance {
     void* aligned;
   } tables[5];
   int used;
-} instance;
+} Instance;
 
 /* Copies a table, or its first `shorter` bytes, into room that is otherwise rubbish. */
 static void* resize(void* room, const void* table, size_t whole, size_t shorter, int cut) {
@@ -31,21 +31,21 @@ static void* resize(void* room, const void* table, size_t whole, size_t shorter,
   return room;
 }
 
-static void* keep(instance* self, const char* name, const void* table, size_t whole,
+static void* keep(Instance* self, const char* name, const void* table, size_t whole,
                   size_t shorter) {
   return resize(&self->tables[self->used++], table, whole, shorter, strcmp(self->cut, name) == 0);
 }
 
 static char* address(graft_buffer buffer) { return (char*)buffer.memory + buffer.offset; }
 
-typedef struct kernel {
+typedef struct Kernel {
   int64_t count;
   char table[kRoom];
-} kernel;
+} Kernel;
 
 static graft_status run(void* state, const graft_buffer* operands, graft_buffer workspace,
                         graft_message* error) {
-  for (int64_t i = 0; i < ((kernel*)state)->count; ++i) {
+  for (int64_t i = 0; i < ((Kernel*)state)->count; ++i) {
     const float x = ((float*)address(operands[0]))[i];
     ((float*)address(operands[1]))[i] = x < 0 ? 0 : x;
   }
@@ -61,12 +61,12 @@ static graft_status query(void* state, const graft_problem* problem, graft_axis_
 
 static graft_status prepare(void* state, const graft_problem* problem, const graft_kernel** out,
                             graft_message* error) {
-  kernel* self = malloc(sizeof *self);
+  Kernel* self = malloc(sizeof *self);
   const graft_kernel table = {.state = self, .run = run, .destroy = free};
   if (!self) return GRAFT_OUT_OF_MEMORY;
   self->count = problem->operands[0].shape[0];
   *out = resize(self->table, &table, sizeof table, offsetof(graft_kernel, workspace_bytes),
-                strcmp(((instance*)state)->cut, "kernel") == 0);
+                strcmp(((Instance*)state)->cut, "kernel") == 0);
   return GRAFT_OK;
 }
 
@@ -93,7 +93,7 @@ static graft_status finish(void* state, graft_message* error) { return GRAFT_OK;
 
 static graft_status create(const graft_host* host, const graft_backend** out,
                            graft_message* error) {
-  instance* self = calloc(1, sizeof *self);
+  Instance* self = calloc(1, sizeof *self);
   const graft_capability relu = {
       .id = "graft.relu/1", .state = self, .query = query, .prepare = prepare, .tolerance = 0.5};
   const graft_device device = {0, GRAFT_DEVICE_GPU, "resized", 7, 9};

@@ -55,7 +55,7 @@ void expect_caught(const Fault& fault, const std::string& plugin) {
 TEST_CASE("the plugins pass when no fault is planted") {
   const check::Summary summary =
       check::run(planted("none", {}, GENERATE("faulty", "faulty_device")));
-  CHECK(summary.objections() == std::vector<std::string>{});
+  CHECK_THAT(summary.objections(), Catch::Matchers::Equals(std::vector<std::string>{}));
   CHECK(summary.count(Status::passed) > 100);
   CHECK(summary.count(Status::declined) > 100);
 }
@@ -137,7 +137,7 @@ TEST_CASE("a crash while loading is an error, and one while unloading is a failu
 
 TEST_CASE("a declared tolerance is honoured and reported") {
   const check::Summary summary = check::run(planted("within_tolerance", "sigmoid"));
-  CHECK(summary.objections() == std::vector<std::string>{});
+  CHECK_THAT(summary.objections(), Catch::Matchers::Equals(std::vector<std::string>{}));
   CHECK(summary.checked.at(0).tolerance == 1e-4);
 }
 
@@ -205,5 +205,5 @@ TEST_CASE("the reference takes every case, each capability has some, and no two 
   for (const check::Outcome& outcome : summary.outcomes) {
     if (!names.insert(outcome.name).second) repeated.push_back(outcome.name);
   }
-  CHECK(repeated == std::vector<std::string>{});
+  CHECK_THAT(repeated, Catch::Matchers::Equals(std::vector<std::string>{}));
 }

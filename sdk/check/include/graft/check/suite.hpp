@@ -20,7 +20,7 @@ struct Outcome {
 };
 
 struct Options {
-  /// A backend's name, or else a plugin file's path: anything with a "/" or the ending ".so".
+  /// A backend's name, or else a plugin file's path: anything with a slash or a dot.
   std::string plugin;
   /// Gives the search path, the threads and the plugin's section. Backends and routes are ignored.
   Config config{};
