@@ -34,7 +34,7 @@ struct Reduce : Capability<graft_reduce_params> {
   static Params over(Reduction reduction, const Axes& axes, const MapProgram& prologue) {
     Params params{static_cast<std::uint32_t>(reduction), 0, prologue};
     for (const std::int64_t axis : axes) {
-      expect(axis >= 0 && axis < GRAFT_MAX_RANK, "reduce: axes count from 0 to 7");
+      if (axis < 0 || axis >= GRAFT_MAX_RANK) throw ShapeError("reduce: axes count from 0 to 7");
       params.axes |= 1U << axis;
     }
     return params;
