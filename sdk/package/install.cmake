@@ -63,6 +63,8 @@ set(CPACK_DEBIAN_SDK_PACKAGE_NAME graft-dev)
 set(CPACK_DEBIAN_SDK_DESCRIPTION "Headers, CMake and pkg-config files for applications and plugins.")
 # graft check compares with it.
 set(CPACK_DEBIAN_SDK_PACKAGE_RECOMMENDS graft-plugin-reference)
+# The plugin opens OpenBLAS at run time, where no tool sees it.
+set(CPACK_DEBIAN_PLUGIN-BLAS_PACKAGE_DEPENDS "${CPACK_DEBIAN_PACKAGE_DEPENDS}, libopenblas0-pthread")
 get_property(plugins GLOBAL PROPERTY graft_bundled_plugins)
 foreach(plugin IN LISTS plugins)
   string(TOUPPER ${plugin} component)
