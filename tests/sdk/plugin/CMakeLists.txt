@@ -1,5 +1,8 @@
 graft_add_test_plugin(kit kit_plugin.cpp)
-graft_add_test(kit SOURCES kit_test.cpp LIBRARIES graft::core PLUGINS kit reference)
+graft_add_test(kit
+  SOURCES blas_layout_test.cpp kit_test.cpp
+  LIBRARIES graft::core graft::plugin
+  PLUGINS kit reference)
 
 function(graft_add_mistake name words members)
   add_test(NAME kit-${name} COMMAND ${CMAKE_COMMAND}
