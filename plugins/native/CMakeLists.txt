@@ -19,7 +19,14 @@ graft_add_plugin(native
   src/product/cost.cpp
   src/product/mapping.cpp
   src/product/product.cpp
-  src/product/worker.cpp)
+  src/product/worker.cpp
+  src/streams/indexing.cpp
+  src/streams/lrn.cpp
+  src/streams/offers.cpp
+  src/streams/restaging.cpp
+  src/streams/scan.cpp
+  src/streams/taps.cpp
+  src/streams/windows.cpp)
 target_include_directories(graft-native PRIVATE src)
 target_compile_definitions(graft-native PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 # Optimised builds use only Highway's headers, and loading its library takes 5 ms.
@@ -29,7 +36,7 @@ target_link_options(graft-native PRIVATE LINKER:--as-needed)
 # the instructions on function by function, so no shared inline function can come to need them.
 function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
-  add_library(${target} OBJECT src/simd/target.cpp)
+  add_library(${target} OBJECT src/simd/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
   target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})

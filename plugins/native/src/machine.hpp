@@ -20,6 +20,7 @@ class Machine : public plugin::Backend {
     return dtype == DType::f32 ? routines_->f32 : routines_->f64;
   }
   CopyRoutine copy_routine(Index element_bytes) const;
+  const StreamRoutines& streams() const { return *routines_->streams; }
 
   /// How many tasks work of about this many cycles is worth.
   Index task_count(double cycles) const;

@@ -7,6 +7,7 @@
 #include "image/plain_convolution.hpp"
 #include "image/pool.hpp"
 #include "product/gemm.hpp"
+#include "streams/offers.hpp"
 
 namespace graft::native {
 namespace {
@@ -24,6 +25,7 @@ class Native : public Machine {
     plugin::offer<SoftmaxKernel<Softmax>, SoftmaxKernel<SoftmaxGradient>, SoftmaxKernel<LogSoftmax>,
                   SoftmaxKernel<LogSoftmaxGradient>, GemmKernel, PoolKernel<MaxPool>,
                   PoolKernel<MaxPoolGradient>, MapKernel, ReduceKernel>(*this);
+    offer_streams(*this);
   }
 
  private:

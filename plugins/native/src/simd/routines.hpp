@@ -132,9 +132,12 @@ struct FloatRoutines {
   }
 };
 
+struct StreamRoutines;
+
 struct Routines {
   FloatRoutines f32, f64;
   std::array<CopyRoutine, 4> copy;  ///< For elements of 1, 2, 4 and 8 bytes.
+  const StreamRoutines* streams;
 };
 
 /// Each is target.cpp, compiled for that instruction set if the architecture has it.

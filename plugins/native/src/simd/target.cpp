@@ -34,10 +34,13 @@ constexpr FloatRoutines kFloatRoutines{
     .pack = pack_panels<T>,
 };
 
+extern const StreamRoutines kStreamRoutines;
+
 constexpr Routines kRoutines{kFloatRoutines<float>,
                              kFloatRoutines<double>,
                              {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
-                              copy_plane<std::uint32_t>, copy_plane<std::uint64_t>}};
+                              copy_plane<std::uint32_t>, copy_plane<std::uint64_t>},
+                             &kStreamRoutines};
 
 }  // namespace HWY_NAMESPACE
 
