@@ -8,10 +8,13 @@
     libboost-program-options-dev libdlpack-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
   )
   data_packages=(dataset-fashion-mnist)
-  test_packages=(catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf)
+  test_packages=(
+    catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
+    libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
+  )
   lint_packages=(
     clang-format-19 clang-tidy-19 clang-tools-19 python3-venv shellcheck
-    libdnnl-dev libeigen3-dev ocl-icd-opencl-dev
+    libdnnl-dev libeigen3-dev
   )
 }
 

@@ -1,0 +1,51 @@
+// Kernels from the source generator.
+#pragma once
+
+#include <graft/kernel_source/generate.hpp>
+#include <graft/plugin/implements.hpp>
+
+#include "context.hpp"
+
+namespace graft::opencl {
+
+/// A plan with its programs built and its arguments on the device.
+class CompiledPlan {
+ public:
+  CompiledPlan(const kernel_source::Plan& plan, Context& context);
+
+  std::size_t workspace_bytes() const { return workspace_bytes_; }
+  void run(const plugin::Call& call) const;
+
+ private:
+  struct Step {
+    /// Setting arguments is not thread-safe. No other step has this object, and runs never overlap.
+    OwnedKernel kernel;
+    OwnedBuffer arguments;
+    std::vector<kernel_source::Location> buffers;
+    std::size_t items;
+  };
+
+  CommandQueue& queue_;
+  std::size_t group_size_, workspace_bytes_;
+  std::vector<Step> steps_;
+};
+
+template <class C>
+class Generated : public plugin::Implements<C> {
+ public:
+  static plugin::Support supports(const Problem<C>& problem, const Context& context) {
+    std::string objection = kernel_source::objection(problem, context.target());
+    return {objection.empty(), std::move(objection)};
+  }
+
+  Generated(const Problem<C>& problem, Context& context)
+      : plan_(kernel_source::generate(problem, context.target()), context) {}
+
+  std::size_t workspace_bytes() const { return plan_.workspace_bytes(); }
+  void run(const plugin::Call& call) const { plan_.run(call); }
+
+ private:
+  CompiledPlan plan_;
+};
+
+}  // namespace graft::opencl
