@@ -47,11 +47,25 @@ T from_real(double value) {
 Number truth(bool value) { return {.integer = value ? 1 : 0}; }
 
 /// The wider type makes even a float64 result all but correctly rounded.
-long double elementary(Opcode opcode, long double x) {
-  if (opcode == Opcode::exp) return std::exp(x);
-  if (opcode == Opcode::log) return std::log(x);
-  if (opcode == Opcode::tanh) return std::tanh(x);
-  return 1 / (1 + std::exp(-x));
+long double elementary(Opcode opcode, long double a, long double b) {
+  // clang-format off
+  switch (opcode) {
+    case Opcode::exp: return std::exp(a);
+    case Opcode::log: return std::log(a);
+    case Opcode::tanh: return std::tanh(a);
+    case Opcode::sigmoid: return 1 / (1 + std::exp(-a));
+    case Opcode::sin: return std::sin(a);
+    case Opcode::cos: return std::cos(a);
+    case Opcode::log1p: return std::log1p(a);
+    case Opcode::expm1: return std::expm1(a);
+    case Opcode::erf: return std::erf(a);
+    case Opcode::atan2: return std::atan2(a, b);
+    // glibc's long double version is wrong for minus infinity to the power of -2^63.
+    case Opcode::pow:
+      return std::isinf(a) ? std::pow(static_cast<double>(a), static_cast<double>(b)) : std::pow(a, b);
+    default: throw Error("this opcode does not take floats");
+  }
+  // clang-format on
 }
 
 Number apply_to_reals(Opcode opcode, double a, double b) {
@@ -67,15 +81,13 @@ Number apply_to_reals(Opcode opcode, double a, double b) {
     case Opcode::maximum: return {std::isnan(a) || a > b ? a : b};
     case Opcode::floor: return {std::floor(a)};
     case Opcode::sqrt: return {std::sqrt(a)};
-    case Opcode::exp:
-    case Opcode::log:
-    case Opcode::tanh:
-    case Opcode::sigmoid: return {static_cast<double>(elementary(opcode, a))};
+    case Opcode::round: return {std::rint(a)};
+    case Opcode::fmod: return {std::fmod(a, b)};
     case Opcode::equal: return truth(a == b);
     case Opcode::not_equal: return truth(a != b);
     case Opcode::less: return truth(a < b);
     case Opcode::less_equal: return truth(a <= b);
-    default: throw Error("this opcode does not take floats");
+    default: return {static_cast<double>(elementary(opcode, a, b))};
   }
   // clang-format on
 }

@@ -106,6 +106,28 @@ TEST_CASE("float opcodes, special values included") {
   }
 }
 
+TEST_CASE("C's functions keep their meanings and special values") {
+  using std::numbers::pi;
+  CHECK(compute<double>(Opcode::sin, pi / 2) == 1);
+  CHECK(compute<double>(Opcode::sin, 1e22) == -0.8522008497671888);
+  CHECK(compute<double>(Opcode::cos, pi) == -1);
+  CHECK(std::isnan(compute<float>(Opcode::cos, INFINITY)));
+  CHECK(compute<double>(Opcode::log1p, 1.0) == std::numbers::ln2);
+  CHECK(compute<double>(Opcode::expm1, 1e-300) == 1e-300);
+  CHECK(compute<float>(Opcode::expm1, -INFINITY) == -1);
+  CHECK(compute<float>(Opcode::erf, 1.0F) == 0.84270079F);
+  CHECK(compute<float>(Opcode::round, 2.5F) == 2);
+  CHECK(compute<float>(Opcode::round, 3.5F) == 4);
+  CHECK(std::signbit(compute<float>(Opcode::round, -0.25F)));
+  CHECK(same<double>(Opcode::atan2, 1, 0) == pi / 2);
+  CHECK(same<double>(Opcode::atan2, -0.0, -1) == -pi);
+  CHECK(same<float>(Opcode::pow, -2, 3) == -8);
+  CHECK(same<float>(Opcode::pow, NAN, 0) == 1);
+  CHECK(same<float>(Opcode::pow, -INFINITY, -0x1p63F) == 0);
+  CHECK(std::isnan(same<float>(Opcode::pow, -2, 0.5F)));
+  CHECK(same<float>(Opcode::fmod, -7, 4) == -3);
+}
+
 TEST_CASE("casts truncate, saturate, wrap and round as documented") {
   CHECK(compute<int32_t>(cast, -2.9F) == -2);
   CHECK(compute<int32_t>(cast, NAN) == 0);

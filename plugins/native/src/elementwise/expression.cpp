@@ -16,7 +16,7 @@ bool has_one_element(const Layout& layout) {
 /// Roughly the cycles that an instruction takes for one vector.
 double vector_cycles(Opcode opcode) {
   const bool slow =
-      opcode == Opcode::divide || (opcode >= Opcode::sqrt && opcode <= Opcode::sigmoid);
+      opcode == Opcode::divide || opcode == Opcode::sqrt || opcode_info(opcode).ulps > 0;
   return slow ? 6 : 1.5;
 }
 

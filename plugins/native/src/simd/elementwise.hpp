@@ -1,6 +1,7 @@
 // The floating-point instructions of a Map program, and the activations, as block loops.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "simd/elementary.hpp"
@@ -104,6 +105,19 @@ void where_loop(void* result, const void* a, const void* b, const void* c, Index
   }
 }
 
+/// Calls a function of the C library for each element.
+template <class T, auto kFunction>
+void library_loop(void* result, const void* a, const void* b, const void* /*c*/, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    const T first = static_cast<const T*>(a)[i];
+    if constexpr (std::is_invocable_v<decltype(kFunction), T>) {
+      static_cast<T*>(result)[i] = kFunction(first);
+    } else {
+      static_cast<T*>(result)[i] = kFunction(first, static_cast<const T*>(b)[i]);
+    }
+  }
+}
+
 template <class T>
 BlockLoop float_instruction(Opcode opcode) {
   // clang-format off
@@ -123,6 +137,15 @@ BlockLoop float_instruction(Opcode opcode) {
     case Opcode::log: return block_loop<operation::Log, T>;
     case Opcode::tanh: return block_loop<operation::Tanh, T>;
     case Opcode::sigmoid: return block_loop<operation::Sigmoid, T>;
+    case Opcode::sin: return library_loop<T, static_cast<T (*)(T)>(std::sin)>;
+    case Opcode::cos: return library_loop<T, static_cast<T (*)(T)>(std::cos)>;
+    case Opcode::log1p: return library_loop<T, static_cast<T (*)(T)>(std::log1p)>;
+    case Opcode::expm1: return library_loop<T, static_cast<T (*)(T)>(std::expm1)>;
+    case Opcode::erf: return library_loop<T, static_cast<T (*)(T)>(std::erf)>;
+    case Opcode::round: return library_loop<T, static_cast<T (*)(T)>(std::rint)>;
+    case Opcode::atan2: return library_loop<T, static_cast<T (*)(T, T)>(std::atan2)>;
+    case Opcode::pow: return library_loop<T, static_cast<T (*)(T, T)>(std::pow)>;
+    case Opcode::fmod: return library_loop<T, static_cast<T (*)(T, T)>(std::fmod)>;
     case Opcode::equal: return compare_loop<std::equal_to<>, T>;
     case Opcode::not_equal: return compare_loop<std::not_equal_to<>, T>;
     case Opcode::less: return compare_loop<std::less<>, T>;

@@ -47,7 +47,7 @@ void add_forward(Trials& trials, double ulps) {
     for (const Sweep& sweep : elementary_sweeps()) {
       trials.add<C>({}, {label_of(dtype, sweep.name),
                          {{dtype, {sweep.count}, sweep.values}, {dtype, {sweep.count}}},
-                         {.ulps = std::min(ulps, sweep.ulps)},
+                         {.ulps = sweep.is_exact ? 0 : ulps},
                          kDense});
     }
   }

@@ -38,7 +38,7 @@ inline constexpr DType kComputed[] = {DType::f32, DType::f64, DType::boolean, DT
                                       DType::u16, DType::u32, DType::u64};
 
 /// The error allowed in exp, log, tanh and sigmoid.
-inline constexpr double kElementaryUlps = 4;
+inline constexpr double kElementaryUlps = opcode_info(Opcode::exp).ulps;
 
 /// Such as "2x3".
 inline std::string label_of(const Shape& shape) {
@@ -80,16 +80,17 @@ inline std::vector<std::int64_t> tail_lengths() {
   return lengths;
 }
 
-/// Arguments for an elementary function, and the ulps that it may be off by on them.
+/// Arguments for an elementary function.
 struct Sweep {
   std::string_view name;
   Values values;
   std::int64_t count;
-  double ulps = kElementaryUlps;
+  bool is_exact = false;
+  std::optional<Values> second{};  ///< For a second argument that is unlike the first.
 };
 
 inline std::vector<Sweep> elementary_sweeps() {
-  return {{"limits", Values::among({0.0, -0.0, kInfinity, -kInfinity, kNan}), 67, 0},
+  return {{"limits", Values::among({0.0, -0.0, kInfinity, -kInfinity, kNan}), 259, true},
           {"edges", Values::edges(), 4099},
           {"near_zero", Values::uniform(-2, 2), 4099},
           {"moderate", Values::uniform(-20, 20), 4099},

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numbers>
+
 #include "program.hpp"
 
 namespace graft::check {
@@ -6,31 +9,79 @@ namespace {
 // Holds every pair of a dtype's edges, and ends in a tail.
 constexpr std::int64_t kPairs = 2311;
 
-bool is_elementary(Opcode opcode) { return opcode >= Opcode::exp && opcode <= Opcode::sigmoid; }
+constexpr std::int64_t kSweep = 4099;
+
+/// Where sine and cosine are nearly zero, which a sloppy reduction of the argument gets wrong.
+Values quarter_turns() {
+  std::vector<double> angles;
+  for (std::int64_t turns = 1; turns < 1L << 40; turns += 1 + turns / 64) {
+    angles.push_back(static_cast<double>(turns) * std::numbers::pi / 2);
+  }
+  return Values::among(angles);
+}
+
+std::vector<Sweep> power_sweeps() {
+  const Values extremes = Values::among({0.0, -0.0, kInfinity, -kInfinity});
+  const Values ordinary = Values::among({1, -1, 0.5, -0.5, 2, -2, 3, -3, 1e30, -1e30});
+  return {{"extreme_bases", extremes, 515, true, ordinary},
+          {"extreme_exponents", ordinary, 515, true, extremes},
+          {"base_one", Values::among({1}), 67, true, Values::edges()},
+          {"whole_exponents", Values::uniform(-9, 9), kSweep, false, Values::whole(-30, 30)},
+          {"huge_results", Values::uniform(0, 3), kSweep, false, Values::uniform(-700, 700)},
+          {"near_one", Values::uniform(0.999, 1.001), kSweep, false, Values::uniform(-1e5, 1e5)}};
+}
+
+/// What is hard for this function in particular.
+std::vector<Sweep> special_sweeps(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::sin:
+    case Opcode::cos:
+      return {{"quarter_turns", quarter_turns(), kSweep},
+              {"large", Values::uniform(-1e5, 1e5), kSweep},
+              {"huge", Values::uniform(-1e30, 1e30), 515}};
+    case Opcode::log1p:
+    case Opcode::expm1:
+      return {{"tiny", Values::uniform(-1e-6, 1e-6), kSweep}};
+    case Opcode::round:
+      return {{"ties", Values::among({0.5, -0.5, 1.5, -1.5, 2.5, 0x1p23 - 0.5, 0x1p52 - 1.5}), 67},
+              {"last_fractions", Values::uniform(-0x1p24, 0x1p24), kSweep}};
+    case Opcode::atan2:
+      return {{"zeros", Values::among({0.0, -0.0}), 67, true, Values::among({0, 1, kInfinity})}};
+    case Opcode::pow:
+      return power_sweeps();
+    case Opcode::fmod:
+      return {{"moderate", Values::uniform(-1e4, 1e4), kSweep, true, Values::uniform(-9, 9)},
+              {"whole", Values::whole(-99, 99), kSweep, true, Values::whole(-9, 9)}};
+    default:
+      return {};
+  }
+}
+
+std::vector<Sweep> sweeps_for(const OpcodeInfo& info) {
+  std::vector<Sweep> sweeps =
+      info.ulps > 0 ? elementary_sweeps() : std::vector<Sweep>{{"", Values::edges(), kPairs + 500}};
+  // The limits of an angle are multiples of pi, which have to be rounded.
+  if (info.opcode == Opcode::atan2) sweeps.front().is_exact = false;
+  std::ranges::move(special_sweeps(info.opcode), std::back_inserter(sweeps));
+  return sweeps;
+}
 
 void add_opcode(Trials& trials, const OpcodeInfo& info, DType dtype) {
-  const auto draft_of = [&](std::int64_t count, const Values& values) {
-    Draft draft({count});
-    std::vector<MapValue> arguments;
-    for (std::size_t i = 0; i < info.arity; ++i) {
-      const bool is_condition = info.opcode == Opcode::where && i == 0;
-      arguments.push_back(is_condition ? draft.input(DType::boolean, Values::wide())
-                                       : draft.input(dtype, values));
+  const bool either_zero = info.opcode == Opcode::minimum || info.opcode == Opcode::maximum;
+  for (const Sweep& sweep : sweeps_for(info)) {
+    Draft draft({sweep.count});
+    std::vector<MapValue> arguments{info.opcode == Opcode::where
+                                        ? draft.input(DType::boolean, Values::wide())
+                                        : draft.input(dtype, sweep.values)};
+    while (arguments.size() < info.arity) {
+      arguments.push_back(draft.input(dtype, sweep.second.value_or(sweep.values)));
     }
     draft.output(draft.emit(info.opcode, dtype, arguments));
-    return draft;
-  };
-  const std::string label = fmt::format("{}/{}", info.name, name_of(dtype));
-  if (is_elementary(info.opcode)) {
-    for (const Sweep& sweep : elementary_sweeps()) {
-      draft_of(sweep.count, sweep.values)
-          .add_to(trials, fmt::format("{}/{}", label, sweep.name), kDense, {.ulps = sweep.ulps});
-    }
-    return;
+    std::string label = fmt::format("{}/{}", info.name, name_of(dtype));
+    if (!sweep.name.empty()) label += fmt::format("/{}", sweep.name);
+    const double ulps = sweep.is_exact ? 0 : info.ulps;
+    draft.add_to(trials, label, kDense, {.ulps = ulps, .signed_zeros = !either_zero});
   }
-  const bool either_zero = info.opcode == Opcode::minimum || info.opcode == Opcode::maximum;
-  draft_of(kPairs + 500, Values::edges())
-      .add_to(trials, label, kDense, {.signed_zeros = !either_zero});
 }
 
 void add_casts_and_copies(Trials& trials) {

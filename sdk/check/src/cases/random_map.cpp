@@ -51,9 +51,8 @@ class Composer {
   Opcode opcode_for(DType dtype) {
     std::vector<Opcode> choices;
     for (const OpcodeInfo& info : kOpcodes) {
-      const bool is_exact = info.opcode < Opcode::exp || info.opcode > Opcode::sigmoid;
-      if (info.opcode > Opcode::cast && is_exact && info.takes(dtype))
-        choices.push_back(info.opcode);
+      const bool computes = info.arity > 0 && info.opcode != Opcode::cast;
+      if (computes && info.ulps == 0 && info.takes(dtype)) choices.push_back(info.opcode);
     }
     return random_.pick(choices);
   }

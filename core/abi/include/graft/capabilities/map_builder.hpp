@@ -30,6 +30,7 @@ class MapValue {
   friend MapValue exp(MapValue x) { return apply(Opcode::exp, {x}); }
   friend MapValue log(MapValue x) { return apply(Opcode::log, {x}); }
   friend MapValue tanh(MapValue x) { return apply(Opcode::tanh, {x}); }
+  friend MapValue erf(MapValue x) { return apply(Opcode::erf, {x}); }
   friend MapValue sigmoid(MapValue x) { return apply(Opcode::sigmoid, {x}); }
   friend MapValue where(MapValue condition, MapValue a, MapValue b) {
     return apply(Opcode::where, {condition, a, b});

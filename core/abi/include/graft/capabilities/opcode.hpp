@@ -39,9 +39,18 @@ enum class Opcode : std::uint8_t {
   bit_not = GRAFT_OP_NOT,
   shift_left = GRAFT_OP_SHIFT_LEFT,
   shift_right = GRAFT_OP_SHIFT_RIGHT,
+  sin = GRAFT_OP_SIN,
+  cos = GRAFT_OP_COS,
+  log1p = GRAFT_OP_LOG1P,
+  expm1 = GRAFT_OP_EXPM1,
+  erf = GRAFT_OP_ERF,
+  round = GRAFT_OP_ROUND,
+  atan2 = GRAFT_OP_ATAN2,
+  pow = GRAFT_OP_POW,
+  fmod = GRAFT_OP_FMOD,
 };
 
-/// The typing rule of an opcode.
+/// The typing rule and the accuracy of an opcode.
 struct OpcodeInfo {
   enum Kinds : unsigned { kBools = 1, kIntegers = 2, kFloats = 4, kHalves = 8 };
   static constexpr unsigned kNumbers = kIntegers | kFloats;
@@ -52,6 +61,9 @@ struct OpcodeInfo {
   std::size_t arity;
   unsigned kinds;  ///< Of its last argument, or of its result if it has no argument.
   bool compares = false;
+  /// The most that a normal result may be off by, in units of its last place. At 0 it is exact or
+  /// correctly rounded. The larger bounds are OpenCL's, so that a device can use its own functions.
+  int ulps = 0;
 
   constexpr bool takes(DType dtype) const {
     if (dtype == DType::boolean) return (kinds & kBools) != 0;
@@ -78,10 +90,10 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {Opcode::maximum, "maximum", 2, OpcodeInfo::kNumbers},
     {Opcode::floor, "floor", 1, OpcodeInfo::kFloats},
     {Opcode::sqrt, "sqrt", 1, OpcodeInfo::kFloats},
-    {Opcode::exp, "exp", 1, OpcodeInfo::kFloats},
-    {Opcode::log, "log", 1, OpcodeInfo::kFloats},
-    {Opcode::tanh, "tanh", 1, OpcodeInfo::kFloats},
-    {Opcode::sigmoid, "sigmoid", 1, OpcodeInfo::kFloats},
+    {Opcode::exp, "exp", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::log, "log", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::tanh, "tanh", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::sigmoid, "sigmoid", 1, OpcodeInfo::kFloats, false, 4},
     {Opcode::equal, "equal", 2, OpcodeInfo::kValues, true},
     {Opcode::not_equal, "not_equal", 2, OpcodeInfo::kValues, true},
     {Opcode::less, "less", 2, OpcodeInfo::kValues, true},
@@ -92,6 +104,15 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {Opcode::bit_not, "not", 1, OpcodeInfo::kBools | OpcodeInfo::kIntegers},
     {Opcode::shift_left, "shift_left", 2, OpcodeInfo::kIntegers},
     {Opcode::shift_right, "shift_right", 2, OpcodeInfo::kIntegers},
+    {Opcode::sin, "sin", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::cos, "cos", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::log1p, "log1p", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::expm1, "expm1", 1, OpcodeInfo::kFloats, false, 4},
+    {Opcode::erf, "erf", 1, OpcodeInfo::kFloats, false, 16},
+    {Opcode::round, "round", 1, OpcodeInfo::kFloats},
+    {Opcode::atan2, "atan2", 2, OpcodeInfo::kFloats, false, 6},
+    {Opcode::pow, "pow", 2, OpcodeInfo::kFloats, false, 16},
+    {Opcode::fmod, "fmod", 2, OpcodeInfo::kFloats},
 };
 
 /// Whether these headers know the opcode. A newer host may send one that they do not.

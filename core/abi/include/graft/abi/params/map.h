@@ -53,7 +53,18 @@ enum {
 
   /* Integers. The count is taken modulo the width; a signed right shift keeps the sign. */
   GRAFT_OP_SHIFT_LEFT = 29,
-  GRAFT_OP_SHIFT_RIGHT = 30
+  GRAFT_OP_SHIFT_RIGHT = 30,
+
+  /* Floats, with the meanings and the special values of C's functions. */
+  GRAFT_OP_SIN = 31,
+  GRAFT_OP_COS = 32,
+  GRAFT_OP_LOG1P = 33,
+  GRAFT_OP_EXPM1 = 34,
+  GRAFT_OP_ERF = 35,
+  GRAFT_OP_ROUND = 36, /* Ties go to even, as in rint. */
+  GRAFT_OP_ATAN2 = 37,
+  GRAFT_OP_POW = 38,
+  GRAFT_OP_FMOD = 39
 };
 
 typedef union graft_immediate {
