@@ -36,6 +36,15 @@ std::string_view float_pattern(Opcode opcode, bool single) {
     case Opcode::exp: return "exp({0})";
     case Opcode::log: return "log({0})";
     case Opcode::tanh: return "tanh({0})";
+    case Opcode::sin: return "sin({0})";
+    case Opcode::cos: return "cos({0})";
+    case Opcode::log1p: return "log1p({0})";
+    case Opcode::expm1: return "expm1({0})";
+    case Opcode::erf: return "erf({0})";
+    case Opcode::round: return "rint({0})";
+    case Opcode::atan2: return "atan2({0}, {1})";
+    case Opcode::pow: return "pow({0}, {1})";
+    case Opcode::fmod: return "fmod({0}, {1})";
     // With e = exp(-|x|), which cannot overflow, it is e / (1 + e) below zero and 1 / (1 + e) above.
     case Opcode::sigmoid:
       return single ? "divide_f32({0} < 0 ? exp(-fabs({0})) : 1, 1 + exp(-fabs({0})))"
