@@ -6,10 +6,14 @@
 
 namespace check = graft::check;
 
-static void add_swish_trials(check::Trials& trials) {
+namespace {
+
+void add_swish_trials(check::Trials& trials) {
   const check::Data data{graft::DType::f32, {5, 67}, check::Values::uniform(-20, 20)};
   trials.add<acme::Swish>({}, {.label = "5x67", .operands = {data, data}, .accuracy = {.ulps = 6}});
 }
+
+}  // namespace
 
 int main() try {
   const check::Summary summary = check::run(
