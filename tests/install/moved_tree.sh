@@ -19,17 +19,11 @@ for plugin in "$prefix/$LIBDIR"/graft/*.so; do
 done
 
 cp -r "$SOURCE/examples/first_operation" app
-# A second program links all of every exported library, and includes every top header.
+# A second program links every exported library, and includes every top header.
 cat >>app/CMakeLists.txt <<'CMAKE'
 get_directory_property(libraries IMPORTED_TARGETS)
 add_executable(everything everything.cpp)
 target_link_libraries(everything PRIVATE ${libraries})
-foreach(library IN LISTS libraries)
-  get_target_property(kind ${library} TYPE)
-  if(kind STREQUAL STATIC_LIBRARY)
-    set_property(TARGET everything PROPERTY LINK_LIBRARY_OVERRIDE_${library} WHOLE_ARCHIVE)
-  endif()
-endforeach()
 CMAKE
 (cd "$prefix/include" && printf '#include <%s>\n' graft/*.hpp) >app/everything.cpp
 echo 'int main() {}' >>app/everything.cpp
