@@ -8,6 +8,7 @@ reads has changed.
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -15,25 +16,34 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-CLANG_TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+
+def clang_flags() -> list[str]:
+    """What clang's tools need to read a command that was written for g++."""
+
+    def answer(*command: str) -> str:
+        return subprocess.check_output(command, text=True).strip()
+
+    return [
+        "-Wno-unknown-warning-option",
+        # The scanner would look for clang's own headers beside the build's compiler.
+        f"-resource-dir={answer('clang-19', '-print-resource-dir')}",
+        # For omp.h: Debian's package of clang 19's would remove that of any other clang.
+        f"-idirafter{answer('g++', '-print-file-name=include')}",
+        "-D__malloc__(...)=__malloc__",
+    ]
 
 
 def write_database(build: Path) -> dict[Path, str]:
-    """Copies the compile database to BUILD/lint, and returns each source's commands."""
+    """Adapts the compile database, in BUILD/lint, and returns each source's commands."""
     commands: dict[Path, str] = {}
     entries = json.loads((build / "compile_commands.json").read_text())
+    flags = shlex.join(clang_flags())
     for entry in entries:
-        source = Path(entry["file"]).resolve()
+        entry["command"] += f" {flags}"
+        source = resolved(entry["file"])
         commands[source] = commands.get(source, "") + entry["command"]
-        # The scanner would look for clang's own headers beside the build's compiler.
-        entry["command"] += f" -w -resource-dir {resource_folder()}"
     (build / "lint/compile_commands.json").write_text(json.dumps(entries))
     return commands
-
-
-@cache
-def resource_folder() -> str:
-    return subprocess.check_output(["clang-19", "-print-resource-dir"], text=True).strip()
 
 
 @cache
@@ -92,9 +102,8 @@ def tidy(source: Path, build: Path, record: Path) -> bool:
     if record.exists():
         return True
     start = time.monotonic()
-    result = subprocess.run(
-        [*CLANG_TIDY, "-p", build, source], capture_output=True, text=True, check=False
-    )
+    command = ["clang-tidy-19", "--quiet", f"-p={build}/lint", str(source)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     clean = result.returncode == 0
     findings = "" if clean else f"\n{result.stdout}{result.stderr}"
     print(f"{time.monotonic() - start:5.1f} s  {os.path.relpath(source)}{findings}", flush=True)

@@ -12,10 +12,7 @@
     catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
-  lint_packages=(
-    clang-format-19 clang-tidy-19 clang-tools-19 python3-venv shellcheck
-    libdnnl-dev libeigen3-dev
-  )
+  lint_packages=(clang-format-19 clang-tidy-19 clang-tools-19 python3-venv shellcheck)
 }
 
 # Installs whichever of its arguments are missing, and says which.
