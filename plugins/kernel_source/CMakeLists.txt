@@ -1,4 +1,4 @@
-graft_add_library(kernel_source STATIC UNINSTALLED
+graft_add_library(kernel_source STATIC
   src/kernels/convolution.cpp
   src/kernels/fold.cpp
   src/kernels/gemm.cpp
