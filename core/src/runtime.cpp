@@ -79,6 +79,9 @@ struct Runtime::State {
   std::shared_ptr<detail::Services> services;
   Report report;
   std::vector<Backend> backends;
+
+  mutable std::mutex mutex;
+  mutable std::map<std::type_index, std::shared_ptr<void>> attachments;
 };
 
 void Runtime::State::load(const Request& request, const std::vector<detail::PluginFile>& files) {
@@ -208,6 +211,13 @@ std::vector<Backend> Runtime::route(const CapabilityInfo& capability) const {
 bool Runtime::lowers(const CapabilityInfo& capability) const {
   const std::vector<std::string>& lower = report().config.lower;
   return contains(lower, capability.name) || contains(lower, capability.family);
+}
+
+void* Runtime::attachment(std::type_index type, std::shared_ptr<void> (*make)()) const {
+  const std::lock_guard lock(state_->mutex);
+  std::shared_ptr<void>& object = state_->attachments[type];
+  if (!object) object = make();
+  return object.get();
 }
 
 const Report& Runtime::report() const { return state_->report; }

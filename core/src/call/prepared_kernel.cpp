@@ -10,13 +10,16 @@ namespace graft {
 namespace detail {
 namespace {
 
-bool same_layout(const Layout& a, const Layout& b) {
-  if (a.dtype != b.dtype || a.rank() != b.rank()) return false;
-  for (std::size_t axis = 0; axis < a.rank(); ++axis) {
-    if (a.shape[axis] != b.shape[axis]) return false;
-    if (a.strides[axis] != b.strides[axis] && a.shape[axis] != 1) return false;
+/// `ample` is an alignment that is as good as any higher one, or 0 if it must be the very same.
+[[gnu::noinline]] bool fits(const Operand& wanted, const Tensor& tensor, std::uint32_t ample) {
+  const Layout& given = tensor.layout();
+  if (wanted.dtype != given.dtype || wanted.shape != given.shape) return false;
+  for (std::size_t axis = 0; axis < wanted.rank(); ++axis) {
+    if (wanted.strides[axis] != given.strides[axis] && wanted.shape[axis] != 1) return false;
   }
-  return true;
+  const std::uint32_t alignment = TensorAccess::alignment(tensor);
+  return ample == 0 ? alignment == wanted.alignment
+                    : alignment >= std::min(wanted.alignment, ample);
 }
 
 }  // namespace
@@ -38,6 +41,16 @@ PreparedKernel::PreparedKernel(std::shared_ptr<Instance> backend,
       kernel_{*backend_},
       workspaces_(backend_->workspaces()),
       memory_alignment_(backend_->alignment()) {
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const Operand& operand = operands_[i];
+    Expected expected{layout_key(operand, operand.alignment), 0, 0, operand.is_written(),
+                      operand.constant};
+    for (std::size_t j = 0; j < i; ++j) {
+      if (operand.is_written() || operands_[j].is_written()) expected.rivals |= 1U << j;
+      expected.aliases |= ((operand.aliases >> j | operands_[j].aliases >> i) & 1) << j;
+    }
+    expected_.push_back(expected);
+  }
   if (!capability) return;
   const AbiProblem request(problem_, *backend_);
   const std::string operation = fmt::format("preparing {}", problem_.capability().name);
@@ -69,20 +82,17 @@ template <bool Exactly>
 [[gnu::always_inline]] inline bool PreparedKernel::matches(TensorList tensors) const {
   if (tensors.size() != operands_.size()) return false;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    const Operand& wanted = operands_[i];
+    const Expected& expected = expected_[i];
     const Tensor& tensor = *tensors[i];
     const Storage* storage = TensorAccess::storage(tensor);
-    if (!storage || !same_layout(wanted, tensor.layout())) return false;
-    const std::uint32_t alignment = TensorAccess::alignment(tensor);
-    if constexpr (Exactly) {
-      if (alignment != wanted.alignment || storage->is_constant() != wanted.constant) return false;
-    } else {
-      if (alignment < wanted.alignment && alignment < memory_alignment_) return false;
-      if (wanted.constant && !storage->is_constant()) return false;
+    if (!storage) return false;
+    if (expected.layout_key == 0 || expected.layout_key != TensorAccess::layout_key(tensor)) {
+      if (!fits(operands_[i], tensor, Exactly ? 0 : memory_alignment_)) return false;
     }
-    for (std::size_t j = 0; j < i; ++j) {
-      if (!wanted.is_written() && !operands_[j].is_written()) continue;
-      const bool aliased = ((wanted.aliases >> j | operands_[j].aliases >> i) & 1) != 0;
+    if ((Exactly || expected.constant) && storage->is_constant() != expected.constant) return false;
+    for (std::uint32_t rivals = expected.rivals; rivals != 0; rivals &= rivals - 1) {
+      const int j = std::countr_zero(rivals);
+      const bool aliased = (expected.aliases >> j & 1) != 0;
       if (overlap(tensor, *tensors[j]) != (aliased ? Overlap::same : Overlap::none)) return false;
     }
   }
@@ -114,7 +124,7 @@ void PreparedKernel::run(TensorList tensors, bool may_sync) const {
   graft_buffer buffers[GRAFT_MAX_OPERANDS];
   bool ready = direct_ && !backend_->is_lost();
   for (std::size_t i = 0; ready && i < tensors.size(); ++i) {
-    buffers[i] = {TensorAccess::storage(*tensors[i])->ready_on_host(operands_[i].is_written()),
+    buffers[i] = {TensorAccess::storage(*tensors[i])->ready_on_host(expected_[i].written),
                   TensorAccess::byte_offset(*tensors[i])};
     ready = buffers[i].memory != nullptr;
   }

@@ -50,6 +50,15 @@ class PreparedKernel {
     ~Owned() { backend.clean_up(table.destroy, table.state); }
   };
 
+  /// What a call checks of one operand, close together.
+  struct Expected {
+    std::uint64_t layout_key;
+    std::uint32_t rivals;   ///< The earlier operands that it may not overlap by chance.
+    std::uint32_t aliases;  ///< Those of them that are the same elements.
+    bool written;
+    bool constant;
+  };
+
   template <bool Exactly>
   bool matches(TensorList tensors) const;
   void read_packings();
@@ -61,6 +70,7 @@ class PreparedKernel {
   std::shared_ptr<Instance> backend_;
   AnyProblem problem_;
   std::span<const Operand> operands_;
+  std::vector<Expected> expected_;
   Owned kernel_;
   std::span<const graft_packing> packings_;
   std::shared_ptr<WorkspacePool> workspaces_;

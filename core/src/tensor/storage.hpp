@@ -111,11 +111,16 @@ struct TensorAccess {
   /// Null for a tensor that holds nothing.
   static Storage* storage(const Tensor& tensor) { return tensor.storage_.get(); }
   static std::uint32_t alignment(const Tensor& tensor) { return tensor.alignment_; }
+  static std::uint64_t layout_key(const Tensor& tensor) { return tensor.layout_key_; }
   static std::size_t byte_offset(const Tensor& tensor) { return tensor.byte_offset_; }
 
   /// Element (0, ..., 0) of the tensor, ready for this use.
   static Binding acquire(const Tensor& tensor, Instance* space, Access access, bool may_sync);
 };
+
+/// The dtype, shape and alignment of a contiguous layout in one word, so that a call on small
+/// tensors compares them at once. It is no hash: a layout that does not fit gives 0.
+std::uint64_t layout_key(const Layout& layout, std::uint32_t alignment);
 
 /// The view of this layout that starts as early in its storage as it can, and the bytes it spans.
 std::pair<View, std::size_t> tightest_view(const Layout& layout);

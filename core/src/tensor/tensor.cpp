@@ -3,7 +3,7 @@
 #include <cstring>
 #include <graft/core/backend.hpp>
 
-#include "tensor/storage.hpp"
+#include "call/overlap.hpp"
 
 namespace graft {
 
@@ -16,6 +16,20 @@ namespace detail {
 std::pair<View, std::size_t> tightest_view(const Layout& layout) {
   const auto [low, high] = View{layout}.bounds();
   return {View{layout, -low}, (high - low) * size_of(layout.dtype)};
+}
+
+std::uint64_t layout_key(const Layout& layout, std::uint32_t alignment) {
+  constexpr std::size_t kShapeBits = 48;
+  const std::size_t bits = kShapeBits / std::max<std::size_t>(layout.rank(), 1);
+  std::uint64_t shape = 0;
+  std::int64_t stride = 1;
+  for (std::size_t axis = layout.rank(); axis-- > 0;) {
+    if (layout.shape[axis] >> bits != 0 || layout.strides[axis] != stride) return 0;
+    shape = shape << bits | layout.shape[axis];
+    stride *= layout.shape[axis];
+  }
+  return shape << 16 | static_cast<std::uint64_t>(layout.dtype) << 8 | layout.rank() << 4 |
+         std::countr_zero(alignment);
 }
 
 Binding TensorAccess::acquire(const Tensor& tensor, Instance* space, Access access, bool may_sync) {
@@ -46,6 +60,7 @@ Tensor::Tensor(std::shared_ptr<Storage> storage, const View& view)
         reinterpret_cast<std::uintptr_t>(storage_->host_address()) | alignment_;
     alignment_ = static_cast<std::uint32_t>(bits & -bits);
   }
+  layout_key_ = detail::layout_key(view_, alignment_);
 }
 
 Tensor::Tensor(DType dtype, const Shape& shape) : Tensor(Layout::dense(dtype, shape)) {}
@@ -182,6 +197,10 @@ const Tensor& Tensor::freeze() const {
 
 bool Tensor::is_constant() const { return storage().is_constant(); }
 bool Tensor::is_unique() const { return !storage().is_wrapped() && storage_.use_count() == 1; }
+
+bool Tensor::may_overlap(const Tensor& other) const {
+  return *this && other && detail::overlap(*this, other) != detail::Overlap::none;
+}
 
 void Tensor::sync(const Backend& backend) const {
   if (size() > 0) storage().acquire({.space = backend.instance_->space()});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/core/handle.hpp>
+#include <typeindex>
 
 namespace graft {
 
@@ -60,8 +61,17 @@ class GRAFT_API Runtime {
   /// Writes to the config's log, if it is at that level.
   void log(LogLevel level, std::string_view text) const;
 
+  /// This runtime's one `T`, made at its first use: how a library above the core keeps a cache for
+  /// it. The object must not hold the runtime.
+  template <class T>
+  T& attachment() const {
+    const auto make = [] { return std::shared_ptr<void>(std::make_shared<T>()); };
+    return *static_cast<T*>(attachment(typeid(T), make));
+  }
+
  private:
   struct State;
+  void* attachment(std::type_index type, std::shared_ptr<void> (*make)()) const;
   std::shared_ptr<const State> state_;
 };
 

@@ -117,6 +117,8 @@ class GRAFT_API Tensor {
   bool is_constant() const;
   /// Whether nothing else can reach the storage.
   bool is_unique() const;
+  /// False only if the two have no element in common.
+  bool may_overlap(const Tensor& other) const;
 
   /// Makes the copy in the backend's memory current, as a plain call needs.
   void sync(const Backend& backend) const;
@@ -139,7 +141,8 @@ class GRAFT_API Tensor {
   void close_guard(bool finished) const noexcept;
 
   std::shared_ptr<detail::Storage> storage_;
-  // Both follow from the view; they are kept because every call needs them.
+  // These follow from the view; they are kept because every call needs them.
+  std::uint64_t layout_key_ = 0;
   std::size_t byte_offset_ = 0;
   std::uint32_t alignment_ = 0;
   View view_;
