@@ -1,22 +1,40 @@
+find_package(nlohmann_json REQUIRED)
+
 graft_add_library(graph SHARED
   src/compile.cpp
+  src/compiler/describe.cpp
+  src/compiler/fold.cpp
+  src/compiler/form.cpp
   src/compiler/fuse.cpp
   src/compiler/graph.cpp
+  src/compiler/group.cpp
   src/compiler/lay_out.cpp
   src/compiler/memory.cpp
+  src/compiler/pin.cpp
   src/compiler/place.cpp
+  src/compiler/simplify.cpp
   src/derivatives.cpp
+  src/evaluate.cpp
+  src/explain.cpp
   src/node.cpp
   src/operations/activations.cpp
   src/operations/call.cpp
+  src/operations/composite_functions.cpp
+  src/operations/convolution.cpp
   src/operations/elementwise.cpp
   src/operations/elementwise_derivatives.cpp
-  src/operations/image.cpp
+  src/operations/indexing.cpp
+  src/operations/joining.cpp
+  src/operations/pooling.cpp
   src/operations/products.cpp
+  src/operations/random.cpp
   src/operations/reductions.cpp
+  src/operations/scans.cpp
+  src/operations/statistics.cpp
   src/operations/views.cpp
+  src/operations/windows.cpp
   src/program.cpp)
-target_link_libraries(graft_graph PUBLIC graft::core PRIVATE fmt::fmt)
+target_link_libraries(graft_graph PUBLIC graft::core PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 # Templates in the headers call into much of the library, so all of it is visible.
 set_target_properties(graft_graph PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(graft_graph PRIVATE -fno-semantic-interposition)

@@ -26,6 +26,11 @@ MapValue Computation::emit(MapBuilder& /*builder*/, std::span<const MapValue> /*
   throw Error(name() + " cannot be part of a Map");
 }
 
+AnyProblem Computation::problem_before(const MapProgram& /*epilogue*/,
+                                       std::span<const Operand> /*operands*/) const {
+  throw Error(name() + " takes no epilogue");
+}
+
 Node::Node(std::shared_ptr<const Operation> applied, std::vector<Array> arguments, DType type,
            const Shape& extents)
     : operation(std::move(applied)), inputs(std::move(arguments)), dtype(type), shape(extents) {
@@ -104,6 +109,10 @@ const Tensor& Array::tensor() const {
 
 std::string to_string(const Array& array) {
   return to_string(Layout::dense(array.dtype(), array.shape()));
+}
+
+Array on(std::string_view backend, const Array& x) {
+  return detail::make_array(std::make_shared<detail::Pin>(backend), {x}, x.dtype(), x.shape());
 }
 
 Array placeholder(DType dtype, const Shape& shape) {

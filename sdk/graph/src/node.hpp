@@ -34,6 +34,14 @@ const Kind* operation_of(const Array& array) {
   return array.node().operation->as<Kind>();
 }
 
+/// `front`, then `back`.
+inline Dims joined(Dims front, const Dims& back) {
+  for (const std::int64_t value : back) {
+    front.push_back(value);
+  }
+  return front;
+}
+
 /// Every array that the outputs depend on, each after its inputs, but nothing behind a `boundary`.
 std::vector<Array> in_dependency_order(std::span<const Array> outputs,
                                        const std::unordered_set<const Node*>& boundary = {});

@@ -58,6 +58,24 @@ class Rearrangement : public Operation {
   virtual std::optional<View> apply(const View& input, const Shape& shape) const = 0;
 };
 
+/// Its one input, with all the work behind that on a backend of the user's choice.
+struct Pin final : Operation {
+  explicit Pin(std::string_view chosen) : backend(chosen) {}
+  std::string name() const override { return "on"; }
+  std::string attributes() const override { return backend; }
+  Array pull_back(const Array& /*y*/, const Array& dy, std::size_t /*input*/) const override {
+    return dy;
+  }
+
+  std::string backend;
+};
+
+/// Copies each input, in order, into a part of the result.
+class Assembly : public Operation {
+ public:
+  virtual View part(const View& whole, std::size_t input) const = 0;
+};
+
 /// Runs on a backend.
 class Computation : public Operation {
  public:
@@ -68,6 +86,15 @@ class Computation : public Operation {
   virtual Array lower(std::span<const Array> /*inputs*/, const Shape& /*shape*/) const {
     return {};
   }
+
+  /// How many leading axes of every operand are a batch, which may be run one member at a time.
+  virtual std::size_t batch_rank(const Shape& /*result*/) const { return 0; }
+
+  /// Whether there is a capability for this followed by an epilogue, and its problem. `operands`
+  /// are this one's inputs, the epilogue's after its first, and the result.
+  virtual bool takes_epilogue() const { return false; }
+  virtual AnyProblem problem_before(const MapProgram& epilogue,
+                                    std::span<const Operand> operands) const;
 
   /// How many instructions `emit` adds, or 0 if this cannot be part of a Map.
   virtual std::size_t map_length() const { return 0; }

@@ -9,6 +9,19 @@ using namespace graft::test;
 using Names = std::vector<std::string>;
 using Floats = std::vector<float>;
 
+namespace {
+std::atomic<std::size_t> allocations = 0;
+}
+
+// Visible, so that they count the libraries' allocations too. Every tensor starts with one.
+GRAFT_API void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+GRAFT_API void operator delete(void* memory) noexcept { std::free(memory); }
+GRAFT_API void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
 TEST_CASE("a function is traced once for each shape, stride and plain value") {
   int traces = 0;
   const auto scaled = compile(runtime_on({"reference"}), [&](const Array& x, int factor) {
@@ -72,45 +85,70 @@ TEST_CASE("temporaries share memory") {
   CHECK(chain.program(ones({16, 16})).arena_bytes() == 2 * sizeof(float) * 16 * 16);
 }
 
-TEST_CASE("each operation goes to the first backend that can run it") {
-  const Events events;
-  const Runtime mixed(events.config({"async", "reference"}));
-  const auto layer = [](const Array& x, const Array& w) {
-    return relu(sigmoid(matmul(x, transpose(w))));
+TEST_CASE("a product takes the elementwise work after it, unless something else reads it") {
+  const Runtime runtime = runtime_on({"reference"});
+  const auto steps = [&](auto function) {
+    return steps_of(compile(runtime, function).program(ones({2, 2, 2})));
   };
-  const auto compiled = compile(mixed, layer);
-  const Array x = Array::from<float>({1, 2}, {1, -1});
-  const Array w = Array::from<float>({2, 2}, {1, 1, 2, 2});
-  // The device takes only contiguous matrices, so the transposed one is copied first.
-  CHECK(steps_of(compiled.program(x, w)) ==
-        Names{"map@reference", "gemm@async", "sigmoid@async", "relu@reference"});
-  CHECK(compiled(x, w).to_vector<float>() == Floats{0.5, 0.5});
-  CHECK(events["upload"] == 2);
-  CHECK(events["download"] == 1);
-
-  const Program wide = compiled.program(cast(x, DType::f64), cast(w, DType::f64));
-  CHECK(steps_of(wide) == Names{"gemm@reference", "map@reference"});
-  CHECK_THAT(to_string(wide), ContainsSubstring("async declined gemm: has only plain 2-D float32"));
-
-  CHECK_THROWS_WITH(compile(runtime_on({"async"}), layer)(x, w),
-                    ContainsSubstring("async: relu: does not have it"));
+  using A = const Array&;
+  CHECK(steps([](A x) { return relu(matmul(x, x) + x); }) == Names{"fused_gemm@reference"});
+  CHECK(steps([](A x) { return sigmoid(convolution(x, x)); }) ==
+        Names{"fused_convolution@reference"});
+  CHECK(steps([](A x) { return std::pair(matmul(x, x), relu(matmul(x, x))); }) ==
+        Names{"gemm@reference", "relu@reference"});
 }
 
-TEST_CASE("a lowered capability gives the same result from simpler ones") {
-  const Runtime lowering({.backends = {"reference"}, .lower = {"softmax", "log_softmax"}});
-  const auto function =
-      grad([](const Array& x) { return sum(softmax(x, 0) * log_softmax(x * 1000)); });
-  std::mt19937 random(1);
-  const Array x = random_array({3, 4}, random);
-  for (const std::string& step : steps_of(compile(lowering, function).program(x))) {
-    CHECK((step == "map@reference" || step == "reduce@reference"));
-  }
-  CHECK(distance(values_of(lowering, function(x)),
-                 values_of(runtime_on({"reference"}), function(x))) < 1e-12);
+TEST_CASE("constants fold, and equal work is shared") {
+  const Array table = Array::from<float>({2}, {0, 1});
+  const auto function = compile(runtime_on({"reference"}), [&](const Array& x) {
+    return exp(x) * cumsum(table + 1) + exp(x);
+  });
+  CHECK(function.program(zeros({2})).steps().size() == 1);
+  CHECK(function.program(zeros({2})).steps()[0].operations == Names{"exp", "multiply", "add"});
+  CHECK(function(zeros({2})).to_vector<float>() == Floats{2, 4});
+}
 
-  const Runtime impossible({.backends = {"reference"}, .lower = {"gemm"}});
-  CHECK_THROWS_WITH(evaluate(impossible, matmul(x, transpose(x))),
-                    ContainsSubstring("gemm has no simpler form"));
+TEST_CASE("simplification keeps NaN, infinity and the sign of zero") {
+  const Runtime runtime = runtime_on({"reference"});
+  const Array x = Array::from<float>({3}, {NAN, INFINITY, -0.0F});
+  const auto needless = compile(runtime, [](const Array& a) {
+    return where(ones({}, DType::boolean), -(-(a * 1 - 0)), exp(a)) / 4;
+  });
+  CHECK(needless.program(x).steps()[0].operations == Names{"multiply"});
+  CHECK(std::signbit(needless(x).to_vector<float>()[2]));
+  CHECK(values_of(runtime, isnan(x * 0)) == Doubles{1, 1, 0});
+  CHECK(values_of(runtime, isnan(x - x)) == Doubles{1, 1, 0});
+  CHECK_FALSE(std::signbit(values_of(runtime, x + 0)[2]));
+}
+
+TEST_CASE("uncompiled graphs of one form share a program, but not their data") {
+  const Events events;
+  const Runtime runtime(events.config({"async"}));
+  CHECK(evaluate(runtime, sigmoid(Array::from<float>({1}, {0}))).item<float>() == 0.5);
+  CHECK(evaluate(runtime, sigmoid(Array::from<float>({1}, {INFINITY}))).item<float>() == 1);
+  CHECK(events["prepare"] == 1);
+}
+
+TEST_CASE("a program that is given its results allocates nothing") {
+  const Array x = evaluate(runtime_on({"native"}), ones({2, 2, 40, 40}));
+  const Program program =
+      compile(runtime_on({"native"}), grad([](const Array& a) {
+                return sum(softmax(max_pool(convolution(a, slice(a, 2, {0, 3})), 1) * 2) *
+                           sum(matmul(a, a)));
+              }))
+          .program(x);
+  const Tensor result = Tensor::like(x.tensor());
+  const std::array arguments{&x.tensor()};
+  const std::array results{&result};
+  const std::size_t at_start = allocations;
+  program.run(arguments, results);
+  const std::size_t after_first = allocations;
+  program.run(arguments, results);
+  const std::size_t after_second = allocations;
+  CHECK(after_first > at_start);
+  CHECK(after_second == after_first);
+  CHECK(result.to_vector<float>() == program.run(arguments)[0].to_vector<float>());
+  CHECK_THROWS_WITH(program.run(results, results), ContainsSubstring("overlaps"));
 }
 
 TEST_CASE("one compiled function serves many threads") {
@@ -130,8 +168,8 @@ TEST_CASE("one compiled function serves many threads") {
   CHECK(right == 300);
 }
 
-TEST_CASE("a long chain is built, run and freed without recursion") {
-  constexpr int kLength = 100'000;
+TEST_CASE("a chain of a million nodes is built, run and freed without recursion") {
+  constexpr int kLength = 1'000'000;
   Array x = zeros({});
   const Array one = Array::from<float>({}, {1});
   for (int i = 0; i < kLength; ++i) {

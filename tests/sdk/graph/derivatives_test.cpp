@@ -13,7 +13,6 @@ struct Case {
   std::string name;
   Shape a, b;
   std::function<Array(const Array&, const Array&)> function;
-  bool twice = true;
 };
 
 std::vector<Case> cases() {
@@ -43,11 +42,64 @@ std::vector<Case> cases() {
        {2, 4},
        [](A a, A b) { return matmul(transpose(a), transpose(b)); }},
       {"convolution", {2, 4, 5, 4}, {6, 2, 3, 2}, [=](A a, A b) { return convolution(a, b, odd); }},
+      {"transposed convolution",
+       {2, 6, 2, 3},
+       {6, 2, 3, 2},
+       [=](A a, A b) { return transposed_convolution(a, b, odd, {1, 0}); }},
       {"max_pool",
        {1, 2, 5, 5},
        {},
-       [](A a, A b) { return max_pool(a * b, 3, {.stride = 2, .padding = 1}); },
-       false},
+       [](A a, A b) { return max_pool(a * b, 3, {.stride = 2, .padding = 1}); }},
+      {"average_pool",
+       {2, 2, 7},
+       {},
+       [](A a, A b) {
+         return average_pool(a * b, 3, {.padding = 1, .dilation = 2}) +
+                average_pool(a, 4, {.padding = 1}, true);
+       }},
+      {"lrn", {2, 5, 3}, {}, [](A a, A b) { return lrn(a * b, {.size = 4, .alpha = 2}); }},
+      {"circular",
+       {5},
+       {5},
+       [](A a, A b) {
+         return sin(a) * cos(b) + tan(a) + asin(a) * acos(b) + atan(a) * atan2(a, b);
+       }},
+      {"hyperbolic",
+       {5},
+       {5},
+       [](A a, A b) { return sinh(a) * cosh(b) + asinh(a) * acosh(b + 3) + atanh(a * b); }},
+      {"powers",
+       {5},
+       {5},
+       [](A a, A b) { return pow(a + 2, b) + expm1(a) * log1p(b) + erf(a) + fmod(3 * a, b + 2); }},
+      {"products",
+       {3, 4, 2},
+       {4, 1},
+       [](A a, A b) { return prod(a, {0, 2}) + cumprod(b * 2, 0) * cumsum(b, 0); }},
+      {"statistics",
+       {3, 4},
+       {4},
+       [](A a, A b) {
+         return var(a, 0) * logsumexp(b) + norm(a, 0) * norm(b) + norm_1(a) * norm_inf(b);
+       }},
+      {"vectors", {3, 4}, {4}, [](A a, A b) { return outer(matmul(a, b), b) * dot(b, b); }},
+      {"slices",
+       {4, 5},
+       {2, 2},
+       [](A a, A b) {
+         return concatenate({slice(slice(a, 0, {.step = -2}), 1, {1, -1}), flip(b, 1)}, 1);
+       }},
+      {"padding",
+       {2, 3},
+       {3, 4},
+       [](A a, A b) { return stack({pad(a, {1, 0}, {0, 1}, 2), b}, -1); }},
+      {"indexing",
+       {4, 3},
+       {3, 3},
+       [](A a, A b) {
+         const Array rows = Array::from<int>({3}, {2, -2, 0});
+         return take(scatter_add(a, rows, b), rows, 1);
+       }},
   };
 }
 
@@ -86,8 +138,45 @@ TEST_CASE("first and second derivatives agree with finite differences") {
       const Pair gradient = grad(scalar)(p);
       return sum(square(gradient[0])) + sum(square(gradient[1]));
     };
-    if (example.twice) check_gradient(of_gradient, at, random);
+    check_gradient(of_gradient, at, random);
   }
+}
+
+TEST_CASE("six capabilities give every operation and its gradient") {
+  const Runtime reference = runtime_on({"reference"});
+  const Runtime other = runtime_on({GENERATE("subset", "native")});
+  std::mt19937 random(2);
+  for (const Case& example : cases()) {
+    INFO(example.name << " on " << other.backends()[0].name());
+    const Pair at{random_array(example.a, random), random_array(example.b, random)};
+    const Pair gradient =
+        grad([&](const Pair& p) { return sum(square(example.function(p[0], p[1]))); })(at);
+    for (const Array& result : {example.function(at[0], at[1]), gradient[0], gradient[1]}) {
+      CHECK(distance(values_of(other, result), values_of(reference, result)) < 1e-12);
+    }
+  }
+}
+
+TEST_CASE("lowered pooling picks the same winner among ties, NaN and padding") {
+  const Array x = Array::from<double>({1, 1, 8}, {-INFINITY, -INFINITY, 2, 2, 1, NAN, NAN, 0});
+  const Array gradient =
+      grad([](const Array& a) { return sum(max_pool(a, 3, {.padding = 1})); })(x);
+  CHECK(values_of(runtime_on({GENERATE("reference", "subset")}), gradient) ==
+        Doubles{1, 0, 1, 0, 0, 1, 0, 0});
+}
+
+TEST_CASE("products and norms have gradients at zero") {
+  const Runtime runtime = runtime_on({"reference"});
+  const auto at = [&](auto function, std::initializer_list<double> x) {
+    return values_of(runtime, grad(function)(Array::from({3}, x)));
+  };
+  const auto product = [](const Array& x) { return prod(x); };
+  CHECK(at(product, {2, 0, 5}) == Doubles{0, 10, 0});
+  CHECK(at(product, {0, 0, 5}) == Doubles{0, 0, 0});
+  CHECK(at([](const Array& x) { return sum(cumprod(x)); }, {2, 0, 5}) == Doubles{1, 12, 0});
+  CHECK(at([](const Array& x) { return norm(x) + norm(x, 0); }, {0, 0, 0}) == Doubles{0, 0, 0});
+  CHECK(at([](const Array& x) { return sum(sinh(x) + asinh(x) + pow(x, 0)); }, {0, 0, 0}) ==
+        Doubles{2, 2, 2});
 }
 
 TEST_CASE("a gradient has the structure of its argument") {

@@ -10,8 +10,13 @@ namespace graft::test {
 
 using Doubles = std::vector<double>;
 
-inline Runtime runtime_on(std::vector<std::string> backends) {
-  return Runtime({.backends = std::move(backends), .plugin_path = {GRAFT_TEST_PLUGIN_DIR}});
+/// The plugin "subset" has the capabilities in `subset`: by default, the six that every model
+/// needs.
+inline Runtime runtime_on(std::vector<std::string> backends,
+                          const std::string& subset = "map reduce scan gather scatter gemm") {
+  return Runtime({.backends = std::move(backends),
+                  .plugin_path = {GRAFT_TEST_PLUGIN_DIR},
+                  .plugins = {{"subset", {{"only", subset}}}}});
 }
 
 inline Doubles values_of(const Runtime& runtime, const Array& x) {

@@ -29,6 +29,18 @@ const std::vector<std::function<Array(A, A)>>& operations() {
       [](A a, A b) { return a - mean(b, 1, true); },
       [](A a, A /*b*/) { return broadcast_to(max(a, 0), a.shape()); },
       [](A a, A /*b*/) { return ones_like(a); },
+      [](A a, A b) { return a * 1 - where(b < INFINITY, b, a) / 2; },
+      [](A a, A /*b*/) { return flip(a, 1); },
+      [](A a, A b) { return concatenate({slice(a, 1, {2}), slice(b, 1, {0, 4, 2})}, 1); },
+      [](A a, A /*b*/) { return cumsum(a, 0) / kSide; },
+      [](A a, A /*b*/) { return take(a, remainder(arange(kSide) * 3, 4)); },
+      [](A a, A b) { return b + matmul(a, sum(b, 0)) / (kSide * kSide); },
+      [](A a, A b) { return sum(matmul(stack({a, b}), expand_dims(a, 0)), 0) / (2 * kSide); },
+      [](A a, A b) {
+        const Array filter = reshape(slice(b, 0, {0, 1}), {1, 1, 1, kSide}) / kSide;
+        return reshape(convolution(reshape(a, {1, 1, kSide, kSide}), filter, {.padding = {0, 2}}),
+                       a.shape());
+      },
   };
   return all;
 }
@@ -51,14 +63,25 @@ Arrays random_graph(Arrays values, unsigned seed, const std::function<Array(A)>&
 
 }  // namespace
 
+// GRAFT_TEST_GRAPHS asks for more graphs on each mix of backends.
 TEST_CASE("random graphs give the same results compiled and one operation at a time") {
-  const auto backends =
-      GENERATE(std::vector<std::string>{"reference"}, std::vector<std::string>{"native"},
-               std::vector<std::string>{"async", "native"});
+  using Backends = std::vector<std::string>;
+  const Backends backends =
+      GENERATE(Backends{"reference"}, Backends{"native"}, Backends{"subset"},
+               Backends{"async", "native"}, Backends{"blas", "native"}, Backends{"opencl"});
+  if (!std::filesystem::exists(GRAFT_PLUGIN_DIR "/graft-" + backends[0] + ".so") &&
+      (backends[0] == "blas" || backends[0] == "opencl")) {
+    WARN("skipped: " << backends[0] << " is not built");
+    return;
+  }
+  const char* asked =
+      std::getenv("GRAFT_TEST_GRAPHS");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
+  // Each graph has kernels of its own, which take OpenCL seconds to compile.
+  const unsigned graphs = asked ? std::stoul(asked) : backends[0] == "opencl" ? 3 : 150;
   const Runtime runtime = runtime_on(backends);
   const Runtime oracle = runtime_on({"reference"});
   std::mt19937 random(1);
-  for (unsigned seed = 0; seed < 100; ++seed) {
+  for (unsigned seed = 0; seed < graphs; ++seed) {
     const auto compiled = compile(runtime, [&](const Arrays& inputs) {
       return random_graph(inputs, seed, [](A result) { return result; });
     });

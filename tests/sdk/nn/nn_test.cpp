@@ -125,6 +125,34 @@ TEST_CASE("a CNN learns, along one loss curve on every mix of backends") {
   const Doubles expected = curve_on({"reference"});
   CHECK(distance(curve_on({"native"}), expected) < 1e-4);
   CHECK(distance(curve_on({"async", "native"}), expected) < 1e-4);
+  CHECK(distance(curve_on({"subset"}), expected) < 1e-4);
+}
+
+TEST_CASE("partial backends get their part of a training step, and nothing else") {
+  const nn::Batch batch = brighter_half(8).batches(8)[0];
+  const auto steps_on = [&](const Runtime& runtime) {
+    std::map<std::string, int> counts;
+    const nn::Trainer trainer(runtime, nn::Network(small_cnn(), batch.inputs), nn::cross_entropy,
+                              nn::adam());
+    for (const std::string& step : steps_of(trainer.program(batch))) {
+      ++counts[step];
+      ++counts[step.substr(step.find('@'))];
+    }
+    return counts;
+  };
+  auto steps = steps_on(runtime_on({"subset", "native"}, "sigmoid"));
+  CHECK(steps["sigmoid@subset"] == 1);
+  CHECK(steps["@subset"] == 1);
+
+  // Each dense layer is three products. The convolution is two, as the images need no gradient.
+  Config config = runtime_on({"async", "native"}).report().config;
+  steps = steps_on(Runtime(config));
+  CHECK(steps["gemm@async"] == 6);
+  CHECK(steps["gemm@native"] + steps["fused_gemm@native"] == 0);
+  config.lower = {"convolution"};
+  steps = steps_on(Runtime(config));
+  CHECK(steps["gemm@async"] == 8);
+  CHECK(steps["convolution_filter_gradient@native"] == 0);
 }
 
 TEST_CASE("a loss that is not finite stops training and keeps the parameters") {

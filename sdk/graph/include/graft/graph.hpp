@@ -6,7 +6,12 @@
 #include <graft/graph/compile.hpp>
 #include <graft/graph/derivatives.hpp>
 #include <graft/graph/elementwise.hpp>
+#include <graft/graph/explain.hpp>
 #include <graft/graph/image.hpp>
+#include <graft/graph/indexing.hpp>
+#include <graft/graph/joining.hpp>
 #include <graft/graph/products.hpp>
+#include <graft/graph/random.hpp>
 #include <graft/graph/reductions.hpp>
+#include <graft/graph/typed.hpp>
 #include <graft/graph/views.hpp>

@@ -1,7 +1,6 @@
 #include "compiler/fuse.hpp"
 
 #include <algorithm>
-#include <graft/capabilities/map.hpp>
 #include <limits>
 
 #include "operations/elementwise.hpp"
@@ -11,52 +10,42 @@ namespace {
 
 constexpr TermId kNone = std::numeric_limits<TermId>::max();
 
-std::size_t map_length(const Term& term) {
-  const auto* computation = term.operation->as<Computation>();
-  return computation ? computation->map_length() : 0;
-}
+/// What fusion asks of a term, many times over.
+struct Facts {
+  std::size_t map_length = 0;
+  bool literal = false;
+  bool reduces = false;
+  bool takes_epilogue = false;
+  bool known = false;            ///< Whether it depends on no argument.
+  std::int64_t source_size = 0;  ///< Of the largest constant behind it.
+  bool apart = false;            ///< Whether a group that held it was declined.
+};
 
-bool contains(const std::vector<TermId>& ids, TermId id) {
-  return std::ranges::find(ids, id) != ids.end();
-}
-
-/// Whether the group is a Map program, alone or before a reduction, and so holds literals itself.
-bool is_program(const Graph& graph, const Group& group) {
-  const Operation& last = *graph.terms[group.members.back()].operation;
-  return group.members.size() > 1 || last.as<Elementwise>() || last.as<TakesPrologue>();
-}
-
-/// Fills in the group's inputs, and returns the most instructions that its program can need.
-std::size_t find_inputs(const Graph& graph, Group& group) {
-  if (!is_program(graph, group)) {
-    group.inputs = graph.terms[group.members[0]].inputs;
-    return 0;
-  }
-  group.inputs.clear();
-  std::vector<TermId> literals;
-  std::size_t length = 0;
-  for (const TermId member : group.members) {
-    length += map_length(graph.terms[member]);
-    for (const TermId input : graph.terms[member].inputs) {
-      auto& list = is_literal(*graph.terms[input].operation) ? literals : group.inputs;
-      if (!std::ranges::binary_search(group.members, input) && !contains(list, input))
-        list.push_back(input);
+std::vector<Facts> facts_of(const Graph& graph) {
+  std::vector<Facts> all;
+  all.reserve(graph.terms.size());
+  for (const Term& term : graph.terms) {
+    const auto* computation = term.operation->as<Computation>();
+    Facts facts{.map_length = computation ? computation->map_length() : 0,
+                .literal = is_literal(*term.operation),
+                .reduces = term.operation->as<TakesPrologue>() != nullptr,
+                .takes_epilogue = computation != nullptr && computation->takes_epilogue(),
+                .known = term.operation->as<Placeholder>() == nullptr,
+                .source_size = term.operation->as<Constant>() ? element_count(term.shape) : 0};
+    for (const TermId input : term.inputs) {
+      facts.known = facts.known && all[input].known;
+      facts.source_size = std::max(facts.source_size, all[input].source_size);
     }
+    all.push_back(facts);
   }
-  // A reduction learns its shape from an input.
-  const bool reduces = graph.terms[group.members.back()].operation->as<TakesPrologue>() != nullptr;
-  if (reduces && group.inputs.empty()) group.inputs = literals;
-  return length + group.inputs.size() + literals.size();
+  return all;
 }
 
 /// Works from the results back, so that all of a term's readers are grouped before it is.
 class Fuser {
  public:
-  Fuser(const Graph& graph, std::vector<bool> apart)
-      : graph_(graph),
-        apart_(std::move(apart)),
-        groups_(graph.terms.size()),
-        readers_(graph.terms.size()) {
+  Fuser(const Graph& graph, const std::vector<Facts>& facts)
+      : graph_(graph), facts_(facts), drafts_(graph.terms.size()), readers_(graph.terms.size()) {
     for (const TermId result : graph.results) {
       readers_[result].note(graph.terms.size());
     }
@@ -69,20 +58,18 @@ class Fuser {
     }
   }
 
-  /// Drops the literals that every reader holds itself.
+  /// Leaves out the literals that every reader holds itself.
   std::vector<Group> groups() && {
     std::vector<bool> in_memory(graph_.terms.size());
     for (const TermId result : graph_.results) {
       in_memory[result] = true;
     }
     std::vector<Group> needed;
-    for (TermId id = groups_.size(); id-- > 0;) {
-      if (groups_[id].members.empty()) continue;
-      if (is_literal(*graph_.terms[id].operation) && !in_memory[id]) continue;
-      for (const TermId input : groups_[id].inputs) {
+    for (TermId id = drafts_.size(); id-- > 0;) {
+      if (!drafts_[id] || (facts_[id].literal && !in_memory[id])) continue;
+      for (const TermId input : needed.emplace_back(finish(std::move(*drafts_[id]))).inputs) {
         in_memory[input] = true;
       }
-      needed.push_back(std::move(groups_[id]));
     }
     std::ranges::reverse(needed);
     return needed;
@@ -100,99 +87,147 @@ class Fuser {
     }
   };
 
+  /// What a group reads, and the instructions of its members.
+  struct Frontier {
+    std::vector<TermId> inputs, literals;
+    std::size_t length = 0;
+  };
+
+  struct Draft {
+    Group group;  ///< With its members last first.
+    Frontier frontier;
+  };
+
+  Frontier with_member(Frontier frontier, TermId id) const {
+    std::erase(frontier.inputs, id);
+    for (const TermId input : graph_.terms[id].inputs) {
+      std::vector<TermId>& list = facts_[input].literal ? frontier.literals : frontier.inputs;
+      if (std::ranges::find(list, input) == list.end()) list.push_back(input);
+    }
+    frontier.length += facts_[id].map_length;
+    return frontier;
+  }
+
   TermId start(TermId id) {
-    groups_[id] = {.members = {id}, .inputs = {}, .outputs = {id}};
-    find_inputs(graph_, groups_[id]);
+    drafts_[id] = std::make_unique<Draft>(Draft{{{id}, {}, {id}}, with_member({}, id)});
     return id;
   }
 
   /// A term may join only the first group that reads it: any other then runs after it is stored.
   bool join(TermId id) {
-    const Term& term = graph_.terms[id];
     const auto [home, several] = readers_[id];
-    if (home == graph_.terms.size() || apart_[id] || apart_[home]) return false;
-    if (map_length(term) == 0 || is_literal(*term.operation)) return false;
-    const Term& last = graph_.terms[home];
-    const bool reduces = last.operation->as<TakesPrologue>() != nullptr;
-    if (last.backend != term.backend || (reduces ? several : map_length(last) == 0)) return false;
-
-    Group grown = groups_[home];
-    grown.members.insert(grown.members.begin(), id);
-    if (several) grown.outputs.push_back(id);
-    const std::size_t length = find_inputs(graph_, grown);
-    if (length > GRAFT_MAP_MAX_INSTRUCTIONS || grown.inputs.size() > GRAFT_MAP_MAX_INPUTS ||
-        grown.outputs.size() > GRAFT_MAP_MAX_OUTPUTS || (reduces && grown.inputs.empty())) {
+    if (home == graph_.terms.size() || !may_join(id, home)) return false;
+    const bool reduces = facts_[home].reduces;
+    Draft& draft = *drafts_[home];
+    Frontier grown = with_member(draft.frontier, id);
+    if (grown.length + grown.inputs.size() + grown.literals.size() > GRAFT_MAP_MAX_INSTRUCTIONS ||
+        grown.inputs.size() > GRAFT_MAP_MAX_INPUTS || (reduces && grown.inputs.empty()) ||
+        (several && draft.group.outputs.size() == (reduces ? 1 : GRAFT_MAP_MAX_OUTPUTS))) {
       return false;
     }
-    groups_[home] = std::move(grown);
+    draft.frontier = std::move(grown);
+    draft.group.members.push_back(id);
+    if (several) draft.group.outputs.push_back(id);
     return true;
   }
 
+  bool may_join(TermId id, TermId home) const {
+    const Facts& term = facts_[id];
+    const Facts& last = facts_[home];
+    const bool folds_alone =
+        term.known && !last.known &&
+        is_worth_folding(element_count(graph_.terms[id].shape), term.source_size);
+    return term.map_length > 0 && !term.literal && (last.map_length > 0 || last.reduces) &&
+           !term.apart && !last.apart && !folds_alone &&
+           graph_.terms[id].backend == graph_.terms[home].backend;
+  }
+
+  Group finish(Draft draft) const {
+    Group group = std::move(draft.group);
+    std::ranges::reverse(group.members);
+    const TermId last = group.members.back();
+    // A reduction learns its shape from an input, so it must read even a literal from memory.
+    const bool as_written =
+        !has_program(graph_, group) || (facts_[last].reduces && draft.frontier.inputs.empty());
+    group.inputs = as_written ? graph_.terms[last].inputs : draft.frontier.inputs;
+    return group;
+  }
+
   const Graph& graph_;
-  std::vector<bool> apart_;
-  std::vector<Group> groups_;
+  const std::vector<Facts>& facts_;
+  std::vector<std::unique_ptr<Draft>> drafts_;
   std::vector<Readers> readers_;
 };
 
+/// Placement has already asked about a term that stands alone.
 bool is_accepted(const Graph& graph, const Group& group) {
-  if (group.members.size() == 1) return true;  // Placement has asked.
-  std::vector<Operand> operands;
-  for (const auto* ids : {&group.inputs, &group.outputs}) {
-    for (const TermId id : *ids) {
-      operands.emplace_back(Layout::dense(graph.terms[id].dtype, graph.terms[id].shape));
+  return group.members.size() == 1 ||
+         graph.terms[group.members.back()].backend->query(plain_problem_of(graph, group)).accepted;
+}
+
+/// The Map as the epilogue of a product that it reads, if the backend and the config agree.
+std::optional<Group> as_epilogue(const Runtime& runtime, const Graph& graph, const Group& map,
+                                 TermId id) {
+  const Term& product = graph.terms[id];
+  const Term& last = graph.terms[map.members.back()];
+  const bool empty_factor = std::ranges::any_of(
+      product.inputs, [&](TermId input) { return element_count(graph.terms[input].shape) == 0; });
+  if (product.backend != last.backend || product.dtype != last.dtype || empty_factor)
+    return std::nullopt;
+
+  Group fused{map.members, product.inputs, map.outputs, id};
+  fused.members.insert(std::ranges::lower_bound(fused.members, id), id);
+  std::ranges::remove_copy(map.inputs, std::back_inserter(fused.inputs), id);
+  const AnyProblem problem = plain_problem_of(graph, fused);
+  const std::vector<Backend> route = runtime.route(problem.capability());
+  const bool agreed = !runtime.lowers(problem.capability()) &&
+                      std::ranges::find(route, *last.backend) != route.end() &&
+                      last.backend->query(problem).accepted;
+  return agreed ? std::optional(fused) : std::nullopt;
+}
+
+void fuse_epilogues(const Runtime& runtime, const Graph& graph, const std::vector<Facts>& facts,
+                    std::vector<Group>& groups) {
+  std::vector<std::size_t> reads(graph.terms.size());
+  for (const TermId result : graph.results) {
+    ++reads[result];
+  }
+  for (const Group& group : groups) {
+    for (const TermId input : group.inputs) {
+      ++reads[input];
     }
   }
-  const Backend& backend = *graph.terms[group.members.back()].backend;
-  return backend.query(problem_of(graph, group, std::move(operands))).accepted;
+  std::vector<bool> absorbed(graph.terms.size());
+  for (Group& group : groups) {
+    if (facts[group.members.back()].map_length == 0 || group.outputs.size() != 1) continue;
+    for (const TermId input : std::vector(group.inputs)) {
+      if (group.product || !facts[input].takes_epilogue || reads[input] != 1) continue;
+      const std::optional<Group> fused = as_epilogue(runtime, graph, group, input);
+      absorbed[input] = fused.has_value();
+      if (fused) group = *fused;
+    }
+  }
+  std::erase_if(groups, [&](const Group& group) { return absorbed[group.members.back()]; });
 }
 
 }  // namespace
 
-std::vector<Group> fuse(const Graph& graph) {
-  std::vector<bool> apart(graph.terms.size());
-  for (;;) {
-    std::vector<Group> groups = Fuser(graph, apart).groups();
-    bool all_accepted = true;
+std::vector<Group> fuse(const Runtime& runtime, const Graph& graph) {
+  std::vector<Facts> facts = facts_of(graph);
+  std::vector<Group> groups;
+  for (bool settled = false; !settled;) {
+    groups = Fuser(graph, facts).groups();
+    settled = true;
     for (const Group& group : groups) {
       if (is_accepted(graph, group)) continue;
-      all_accepted = false;
+      settled = false;
       for (const TermId member : group.members) {
-        apart[member] = true;
+        facts[member].apart = true;
       }
     }
-    if (all_accepted) return groups;
   }
-}
-
-AnyProblem problem_of(const Graph& graph, const Group& group, std::vector<Operand> operands) {
-  const Term& last = graph.terms[group.members.back()];
-  if (!is_program(graph, group))
-    return last.operation->as<Computation>()->problem(std::move(operands));
-
-  MapBuilder builder;
-  std::unordered_map<TermId, MapValue> values;
-  for (const TermId input : group.inputs) {
-    values.emplace(input, builder.input(graph.terms[input].dtype));
-  }
-  // Recursion stays shallow: a program is short.
-  const auto value_of = [&](const auto& self, TermId id) -> MapValue {
-    if (const auto known = values.find(id); known != values.end()) return known->second;
-    const Term& term = graph.terms[id];
-    std::vector<MapValue> arguments;
-    for (const TermId input : term.inputs) {
-      arguments.push_back(self(self, input));
-    }
-    const MapValue value = term.operation->as<Computation>()->emit(builder, arguments, term.dtype);
-    return values.emplace(id, value).first->second;
-  };
-  if (const auto* reduction = last.operation->as<TakesPrologue>()) {
-    builder.output(value_of(value_of, last.inputs[0]));
-    return reduction->problem_with(builder.program(), std::move(operands));
-  }
-  for (const TermId output : group.outputs) {
-    builder.output(value_of(value_of, output));
-  }
-  return AnyProblem::of<Map>(builder.program(), std::move(operands));
+  fuse_epilogues(runtime, graph, facts, groups);
+  return groups;
 }
 
 }  // namespace graft::detail

@@ -11,6 +11,18 @@ std::vector<Operand> Graph::plain_operands(const Term& term) const {
   return operands;
 }
 
+std::vector<Operand> unbatched(std::vector<Operand> operands, std::size_t batch_rank) {
+  for (Operand& operand : operands) {
+    for (std::size_t axis = 0; axis < batch_rank; ++axis) {
+      const View next{{operand.dtype}, operand.shape[axis] > 1 ? operand.strides[axis] : 0};
+      operand.alignment = std::min(operand.alignment, next.alignment());
+    }
+    operand.strides = operand.strides.subrange(batch_rank, operand.rank());
+    operand.shape = operand.shape.subrange(batch_rank, operand.rank());
+  }
+  return operands;
+}
+
 TermId GraphBuilder::add(Term term) {
   std::string key = term.operation->name() + to_string(term.shape) + bytes_of(term.dtype) +
                     bytes_of(term.inputs.size());

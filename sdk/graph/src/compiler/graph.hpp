@@ -17,7 +17,7 @@ struct Term {
   DType dtype;
   Shape shape;
 
-  // Set by placement, for a computation.
+  // For a computation: set by `on`, or else by placement.
   std::optional<Backend> backend{};
   std::vector<Declined> declined{};
 };
@@ -30,6 +30,9 @@ struct Graph {
   /// A term's inputs and then its result, all contiguous: the plainest form of its problem.
   std::vector<Operand> plain_operands(const Term& term) const;
 };
+
+/// The operands of one member of a batch, which lies on each operand's first `batch_rank` axes.
+std::vector<Operand> unbatched(std::vector<Operand> operands, std::size_t batch_rank);
 
 /// Builds a graph in which equal work appears once.
 class GraphBuilder {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "compiler/fuse.hpp"
+#include "compiler/group.hpp"
 #include "compiler/plan.hpp"
 
 namespace graft::detail {
 
-/// Gives each value strides, and each group a step. A kernel reads its inputs as they lie and
-/// writes in the order that it prefers; a copy is added only where a backend or a reshape needs it.
+/// Gives each value a buffer and strides, and each group its steps. A copy is added only where a
+/// backend or a reshape needs it, and each result ends in a contiguous buffer of its own.
 Plan lay_out(const Runtime& runtime, const Graph& graph, std::span<const Group> groups,
              std::span<const Operand> parameters);
 

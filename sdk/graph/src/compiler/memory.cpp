@@ -29,6 +29,7 @@ std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, s
   const Buffer& buffer = plan.buffers[source.buffer];
   if (buffer.kind != Buffer::Kind::temporary || plan.buffers[target.buffer].kind != buffer.kind ||
       source.view != target.view || source.view.size() != buffer.operand.size() ||
+      target.view.size() != plan.buffers[target.buffer].operand.size() ||
       !share_memory(*buffer.home, step.backend)) {
     return std::nullopt;
   }

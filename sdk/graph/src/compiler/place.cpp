@@ -17,6 +17,16 @@ AnyProblem plain_problem(const Graph& graph, const Term& term) {
   return term.operation->as<Computation>()->problem(graph.plain_operands(term));
 }
 
+/// Whether the backend runs the term as it is, or one member of its batch at a time.
+Verdict ask(const Backend& backend, const Graph& graph, const Term& term,
+            const AnyProblem& problem) {
+  const auto& computation = *term.operation->as<Computation>();
+  const std::size_t batch_rank = computation.batch_rank(term.shape);
+  Verdict verdict = backend.query(problem);
+  if (verdict.accepted || batch_rank == 0) return verdict;
+  return backend.query(computation.problem(unbatched(graph.plain_operands(term), batch_rank)));
+}
+
 class Placer {
  public:
   explicit Placer(const Runtime& runtime) : runtime_(runtime) {}
@@ -45,12 +55,13 @@ class Placer {
   }
 
   TermId add_computation(Term term, Decision decision) {
+    if (term.backend) decision.backend = term.backend;
     const AnyProblem problem = plain_problem(placed_.graph(), term);
     const bool must_lower = runtime_.lowers(problem.capability());
     const std::vector<Backend> route =
         decision.backend ? std::vector{*decision.backend} : runtime_.route(problem.capability());
     for (const Backend& backend : must_lower ? std::vector<Backend>{} : route) {
-      const Verdict verdict = backend.query(problem);
+      const Verdict verdict = ask(backend, placed_.graph(), term, problem);
       if (verdict.accepted) {
         term.backend = backend;
         term.declined = std::move(decision.declined);
@@ -78,7 +89,8 @@ class Placer {
     return lowering && std::ranges::all_of(lowering->terms, [&](const Term& part) {
              if (!part.operation->as<Computation>()) return true;
              const AnyProblem problem = plain_problem(*lowering, part);
-             return (!runtime_.lowers(problem.capability()) && backend.query(problem).accepted) ||
+             return (!runtime_.lowers(problem.capability()) &&
+                     ask(backend, *lowering, part, problem).accepted) ||
                     runs_lowered(backend, *lowering, part);
            });
   }

@@ -11,7 +11,7 @@ struct Buffer {
   Kind kind;
   /// All of it. Views of the buffer count their offsets from its element (0, ..., 0).
   Operand operand;
-  std::size_t argument = 0;  ///< Which one it is.
+  std::size_t position = 0;  ///< Among the arguments, or the results.
   Tensor constant{};
   std::optional<Backend> home{};  ///< The backend that writes a temporary.
 };
@@ -35,7 +35,7 @@ struct Step {
 struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
-  std::vector<Location> results;
+  std::vector<Layout> results;
 
   /// What a backend is told of a value.
   Operand operand_at(const Location& location) const {
@@ -46,5 +46,19 @@ struct Plan {
     return operand;
   }
 };
+
+/// A part of a buffer, in the tensor that holds all of it.
+inline Tensor view_of(const Tensor& whole, const View& part) {
+  return whole.view({part, whole.layout().offset + part.offset});
+}
+
+inline std::vector<const Tensor*> addresses_of(const std::vector<Tensor>& tensors) {
+  std::vector<const Tensor*> addresses;
+  addresses.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    addresses.push_back(&tensor);
+  }
+  return addresses;
+}
 
 }  // namespace graft::detail

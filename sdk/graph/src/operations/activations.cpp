@@ -10,7 +10,6 @@ namespace graft {
 namespace detail {
 namespace {
 
-using Inputs = std::span<const Array>;
 using AxisParams = graft_softmax_params;
 
 /// The derivative of an activation that has a gradient capability.

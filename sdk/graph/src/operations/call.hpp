@@ -4,10 +4,14 @@
 
 namespace graft::detail {
 
-/// What the graph knows of capability `C`. A specialisation has either or both of
+using Inputs = std::span<const Array>;
+
+/// What the graph knows of capability `C`. A specialisation has any of
 ///
 ///     static Array pull_back(const Params&, const Array& y, const Array& dy, std::size_t input);
-///     static Array lower(const Params&, std::span<const Array> inputs, const Shape& result);
+///     static Array lower(const Params&, Inputs inputs, const Shape& result);
+///     static std::size_t batch_rank(const Shape& result);
+///     static AnyProblem fused(const Params&, const MapProgram& epilogue, std::vector<Operand>);
 ///
 /// A capability's formula is its lowering, and a lowering supplies a missing derivative.
 template <class C>
@@ -52,8 +56,28 @@ class Call final : public Computation {
     }
   }
 
+  std::size_t batch_rank(const Shape& result) const override {
+    if constexpr (requires { &Rules<C>::batch_rank; }) return Rules<C>::batch_rank(result);
+    return 0;
+  }
+
+  bool takes_epilogue() const override {
+    return requires { &Rules<C>::fused; };
+  }
+
+  AnyProblem problem_before(const MapProgram& epilogue,
+                            std::span<const Operand> operands) const override {
+    if constexpr (requires { &Rules<C>::fused; }) {
+      return Rules<C>::fused(params_, epilogue, {operands.begin(), operands.end()});
+    }
+    return Computation::problem_before(epilogue, operands);
+  }
+
   std::size_t map_length() const override {
-    if constexpr (kHasFormula) return formula_program<C>(DType::f32).instruction_count;
+    if constexpr (kHasFormula) {
+      static const std::size_t length = formula_program<C>(DType::f32).instruction_count;
+      return length;
+    }
     return 0;
   }
 

@@ -32,6 +32,16 @@ Array expand(const MapProgram& program, std::span<const Array> inputs) {
   });
 }
 
+Array positions(const Shape& shape) {
+  return make_array(std::make_shared<Elementwise>(Opcode::index), {}, DType::i64, shape);
+}
+
+Array coordinates(const Shape& shape, std::size_t axis) {
+  const graft_immediate along{.integer = static_cast<std::int64_t>(axis)};
+  return make_array(std::make_shared<Elementwise>(Opcode::coordinate, along), {}, DType::i64,
+                    shape);
+}
+
 Array widened(const Array& x) { return is_half(x.dtype()) ? cast(x, DType::f32) : x; }
 
 }  // namespace detail
@@ -94,10 +104,7 @@ Array full(const Shape& shape, Number value, DType dtype) {
   return make_array(std::make_shared<Elementwise>(Opcode::constant, immediate), {}, dtype, shape);
 }
 
-Array arange(std::int64_t count, DType dtype) {
-  return cast(make_array(std::make_shared<Elementwise>(Opcode::index), {}, DType::i64, {count}),
-              dtype);
-}
+Array arange(std::int64_t count, DType dtype) { return cast(detail::positions({count}), dtype); }
 
 Array cast(const Array& x, DType dtype) {
   if (x.dtype() == dtype) return x;
@@ -112,10 +119,15 @@ Array operator-(const Array& x) { return elementwise(Opcode::negate, {x}); }
 Array operator~(const Array& x) { return elementwise(Opcode::bit_not, {x}); }
 Array abs(const Array& x) { return elementwise(Opcode::abs, {x}); }
 Array floor(const Array& x) { return elementwise(Opcode::floor, {x}); }
-Array square(const Array& x) { return x * x; }
+Array round(const Array& x) { return elementwise(Opcode::round, {x}); }
 Array sqrt(const Array& x) { return elementwise(Opcode::sqrt, {x}); }
 Array exp(const Array& x) { return elementwise(Opcode::exp, {x}); }
 Array log(const Array& x) { return elementwise(Opcode::log, {x}); }
+Array expm1(const Array& x) { return elementwise(Opcode::expm1, {x}); }
+Array log1p(const Array& x) { return elementwise(Opcode::log1p, {x}); }
+Array erf(const Array& x) { return elementwise(Opcode::erf, {x}); }
+Array sin(const Array& x) { return elementwise(Opcode::sin, {x}); }
+Array cos(const Array& x) { return elementwise(Opcode::cos, {x}); }
 
 using Either = const ArrayOrNumber&;
 
@@ -125,6 +137,12 @@ Array operator*(Either a, Either b) { return binary(Opcode::multiply, a, b); }
 Array operator/(Either a, Either b) { return binary(Opcode::divide, a, b); }
 Array minimum(Either a, Either b) { return binary(Opcode::minimum, a, b); }
 Array maximum(Either a, Either b) { return binary(Opcode::maximum, a, b); }
+Array pow(Either base, Either exponent) { return binary(Opcode::pow, base, exponent); }
+Array atan2(Either y, Either x) { return binary(Opcode::atan2, y, x); }
+
+Array fmod(Either a, Either b) {
+  return is_float(array_of(a, b).dtype()) ? binary(Opcode::fmod, a, b) : a - a / b * b;
+}
 
 Array operator==(Either a, Either b) { return binary(Opcode::equal, a, b); }
 Array operator!=(Either a, Either b) { return binary(Opcode::not_equal, a, b); }

@@ -49,6 +49,10 @@ Value interpret(const MapProgram& program, std::span<const Value> inputs, const 
 /// A program's first output, as operations on arrays of one shape.
 Array expand(const MapProgram& program, std::span<const Array> inputs);
 
+/// Int64: each element's row-major position in the shape, or its position along one axis.
+Array positions(const Shape& shape);
+Array coordinates(const Shape& shape, std::size_t axis);
+
 /// Halves as float32, and anything else as it is.
 Array widened(const Array& x);
 

@@ -1,4 +1,5 @@
 #include <graft/graph/elementwise.hpp>
+#include <numbers>
 
 #include "operations/elementwise.hpp"
 
@@ -8,6 +9,11 @@ namespace {
 /// The gradient for an operand of a minimum or maximum. A tie gives each half.
 Array if_chosen(const Array& operand, const Array& other, const Array& chosen, const Array& dy) {
   return where(operand == other, dy * 0.5, where(operand == chosen, dy, 0));
+}
+
+/// Zero for an exponent of zero, even at a base of zero.
+Array slope_in_base(const Array& base, const Array& exponent) {
+  return exponent * pow(base, where(exponent == 0, 1, exponent - 1));
 }
 
 }  // namespace
@@ -30,10 +36,19 @@ Array Elementwise::pull_back(const Array& result, const Array& cotangent, std::s
     case Opcode::divide: return input == 0 ? dy / other() : -dy * y / x;
     case Opcode::minimum:
     case Opcode::maximum: return if_chosen(x, other(), y, dy);
-    case Opcode::floor: return {};
+    case Opcode::floor:
+    case Opcode::round: return {};
     case Opcode::sqrt: return dy / (2 * y);
     case Opcode::exp: return dy * y;
     case Opcode::log: return dy / x;
+    case Opcode::expm1: return dy * exp(x);
+    case Opcode::log1p: return dy / (1 + x);
+    case Opcode::erf: return dy * (2 * std::numbers::inv_sqrtpi * exp(-square(x)));
+    case Opcode::sin: return dy * cos(x);
+    case Opcode::cos: return dy * -sin(x);
+    case Opcode::atan2: return dy * (input == 0 ? other() : -other()) / (square(x) + square(other()));
+    case Opcode::pow: return dy * (input == 0 ? slope_in_base(x, other()) : y * log(where(other() == 0, 1, other())));
+    case Opcode::fmod: return input == 0 ? dy : dy * round((y - other()) / x);
     default: return Operation::pull_back(result, cotangent, input);
   }
   // clang-format on

@@ -1,5 +1,8 @@
-#include <graft/capabilities/gemm.hpp>
+#include <graft/capabilities/blas.hpp>
+#include <graft/capabilities/fused.hpp>
+#include <graft/graph/elementwise.hpp>
 #include <graft/graph/products.hpp>
+#include <graft/graph/reductions.hpp>
 #include <graft/graph/views.hpp>
 
 #include "operations/call.hpp"
@@ -7,16 +10,11 @@
 namespace graft {
 namespace {
 
+using detail::joined;
+
 Array flipped(const Array& x) { return swapaxes(x, -1, -2); }
 
 Shape batch_of(const Array& x) { return x.shape().subrange(0, x.rank() - 2); }
-
-Shape joined(Shape front, const Shape& back) {
-  for (const std::int64_t extent : back) {
-    front.push_back(extent);
-  }
-  return front;
-}
 
 }  // namespace
 
@@ -33,6 +31,27 @@ struct detail::Rules<Gemm> {
     }
     return matmul(left, right);
   }
+
+  static std::size_t batch_rank(const Shape& result) { return result.size() - 2; }
+
+  static AnyProblem fused(const Gemm::Params& /*params*/, const MapProgram& epilogue,
+                          std::vector<Operand> operands) {
+    return AnyProblem::of<FusedGemm>({epilogue}, std::move(operands));
+  }
+};
+
+template <>
+struct detail::Rules<Gemv> {
+  static Array lower(const Gemv::Params& /*params*/, Inputs inputs, const Shape& /*result*/) {
+    return squeeze(matmul(inputs[0], expand_dims(inputs[1], 1)), 1);
+  }
+};
+
+template <>
+struct detail::Rules<Dot> {
+  static Array lower(NoParams /*params*/, Inputs inputs, const Shape& /*result*/) {
+    return sum(inputs[0] * inputs[1]);
+  }
 };
 
 Array matmul(const Array& a, const Array& b) {
@@ -43,10 +62,11 @@ Array matmul(const Array& a, const Array& b) {
     return a.rank() == 1 || b.rank() == 1 ? Shape{} : broadcast_shapes(batch_of(a), batch_of(b));
   });
   if (b.rank() == 1) {
-    return reshape(matmul(a, expand_dims(b, 1)), a.shape().subrange(0, a.rank() - 1));
+    if (a.rank() == 1) return detail::call<Dot>({}, {a, b}, {});
+    if (a.rank() == 2) return detail::call<Gemv>({}, {a, b}, {a.extent(0)});
+    return squeeze(matmul(a, expand_dims(b, 1)), -1);
   }
-  if (a.rank() == 1)
-    return reshape(matmul(expand_dims(a, 0), b), joined(batch_of(b), {b.extent(-1)}));
+  if (a.rank() == 1) return matmul(flipped(b), a);
 
   const std::int64_t rows = a.extent(-2);
   const std::int64_t depth = a.extent(-1);
@@ -60,6 +80,19 @@ Array matmul(const Array& a, const Array& b) {
                             {broadcast_to(a, joined(batch, {rows, depth})),
                              broadcast_to(b, joined(batch, {depth, columns}))},
                             shape);
+}
+
+Array dot(const Array& a, const Array& b) {
+  if (a.rank() == 0 || b.rank() == 0) return a * b;
+  if (b.rank() <= 2) return matmul(a, b);
+  // Each row of a meets each matrix of b.
+  const Shape rows = a.shape().subrange(0, a.rank() - 1);
+  const Shape apart = joined(joined(rows, Dims::filled(b.rank() - 1, 1)), {a.extent(-1)});
+  return detail::checked("dot", {a, b}, [&] { return squeeze(matmul(reshape(a, apart), b), -2); });
+}
+
+Array outer(const Array& a, const Array& b) {
+  return reshape(a, {a.size(), 1}) * reshape(b, {b.size()});
 }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <graft/graph/views.hpp>
 
 #include "operations/elementwise.hpp"
+#include "operations/scans.hpp"
 
 namespace graft {
 namespace {
@@ -12,6 +13,18 @@ namespace {
 std::string name_of(Reduction reduction) {
   constexpr const char* kNames[] = {"sum", "product", "min", "max", "argmin", "argmax"};
   return kNames[static_cast<std::size_t>(reduction) - GRAFT_REDUCE_SUM];
+}
+
+/// For each element, the product of the rest along these axes. Dividing would fail at a zero.
+Array product_of_others(const Array& x, const Axes& axes) {
+  Array others = ones_like(x);
+  Array reduced = x;
+  for (const std::int64_t axis : axes) {
+    others = others * detail::product_before(reduced, axis) *
+             flip(detail::product_before(flip(reduced, axis), axis), axis);
+    reduced = prod(reduced, axis, true);
+  }
+  return others;
 }
 
 /// Leaves the reduced axes, with extent 1.
@@ -30,6 +43,7 @@ class ReduceOperation final : public detail::TakesPrologue {
   Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
     const Array& x = detail::input_of(y, 0);
     if (reduction_ == Reduction::sum) return broadcast_to(dy, x.shape());
+    if (reduction_ == Reduction::product) return dy * product_of_others(x, axes_);
     // Elements that tie for the extreme share its gradient.
     const Array chosen = cast(x == y, x.dtype());
     return chosen * (dy / sum(chosen, axes_, true));
@@ -70,9 +84,16 @@ Array reduce(Reduction reduction, const Array& input, const Over& over, bool kee
 
 }  // namespace
 
+Array detail::summable(const Array& x) {
+  return is_float(x.dtype()) || x.dtype() == DType::u64 ? x : cast(x, DType::i64);
+}
+
 Array sum(const Array& x, const Over& over, bool keepdims) {
-  const bool wide_enough = is_float(x.dtype()) || x.dtype() == DType::u64;
-  return reduce(Reduction::sum, wide_enough ? x : cast(x, DType::i64), over, keepdims);
+  return reduce(Reduction::sum, detail::summable(x), over, keepdims);
+}
+
+Array prod(const Array& x, const Over& over, bool keepdims) {
+  return reduce(Reduction::product, detail::summable(x), over, keepdims);
 }
 
 Array mean(const Array& x, const Over& over, bool keepdims) {

@@ -5,6 +5,7 @@
 #include <graft/graph/views.hpp>
 
 #include "operations/elementwise.hpp"
+#include "operations/joining.hpp"
 
 namespace graft {
 namespace {
@@ -58,6 +59,37 @@ struct Broadcast final : detail::Rearrangement {
   }
 };
 
+struct Slicing final : detail::Rearrangement {
+  explicit Slicing(const detail::Cut& taken) : cut(taken) {}
+
+  std::string name() const override { return "slice"; }
+  std::string attributes() const override { return detail::bytes_of(cut); }
+  std::optional<View> apply(const View& input, const Shape& /*shape*/) const override {
+    return input.sliced(cut.axis, cut.positions);
+  }
+  Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
+    const Array& x = input_of(y, 0);
+    if (y.size() == x.size()) return cut.positions.step < 0 ? flip(dy, cut.axis) : dy;
+    return detail::assemble({{zeros_like(x), {}}, {dy, {cut}}}, x.shape());
+  }
+
+  detail::Cut cut;
+};
+
+Slice positions_of(const Range& range, std::int64_t extent) {
+  if (range.step == 0) throw ShapeError("slice: the step cannot be 0");
+  const bool forwards = range.step > 0;
+  const std::int64_t lowest = forwards ? 0 : -1;
+  const std::int64_t highest = forwards ? extent : extent - 1;
+  const auto clipped = [&](std::optional<std::int64_t> position, std::int64_t absent) {
+    return position ? std::clamp(*position < 0 ? *position + extent : *position, lowest, highest)
+                    : absent;
+  };
+  const std::int64_t start = clipped(range.start, forwards ? lowest : highest);
+  const std::int64_t stop = clipped(range.stop, forwards ? highest : lowest);
+  return {start, forwards ? std::max(start, stop) : std::min(start, stop), range.step};
+}
+
 View dense_view(const Array& x) { return {Layout::dense(x.dtype(), x.shape())}; }
 
 /// A rearranged literal is still a literal.
@@ -72,7 +104,8 @@ Array rearranged(std::shared_ptr<const detail::Operation> operation, const Array
 
 Array reshape(const Array& x, const Shape& shape) {
   const Shape target = resolve_reshape(x.shape(), shape);
-  return target == x.shape() ? x : rearranged(std::make_shared<Reshape>(), x, target);
+  if (target == x.shape()) return x;
+  return rearranged(std::make_shared<Reshape>(), x, target);
 }
 
 Array transpose(const Array& x, const Axes& order) {
@@ -98,6 +131,50 @@ Array expand_dims(const Array& x, std::int64_t axis) {
   shape.push_back(1);
   std::rotate(shape.begin() + resolve_axis(axis, shape.size()), shape.end() - 1, shape.end());
   return reshape(x, shape);
+}
+
+Array squeeze(const Array& x, std::int64_t axis) {
+  const std::size_t at = resolve_axis(axis, x.rank());
+  if (x.shape()[at] != 1) {
+    throw ShapeError(fmt::format("squeeze: axis {} of {} is not of extent 1", axis, to_string(x)));
+  }
+  return reshape(x,
+                 detail::joined(x.shape().subrange(0, at), x.shape().subrange(at + 1, x.rank())));
+}
+
+Array detail::cut_out(const Array& x, const Cut& cut) {
+  return rearranged(std::make_shared<Slicing>(cut), x,
+                    dense_view(x).sliced(cut.axis, cut.positions).shape);
+}
+
+Array slice(const Array& x, std::int64_t axis, const Range& range) {
+  return detail::cut_out(x, {axis, positions_of(range, x.extent(axis))});
+}
+
+Array flip(const Array& x, std::int64_t axis) { return slice(x, axis, {.step = -1}); }
+
+std::vector<Array> split(const Array& x, std::int64_t parts, std::int64_t axis) {
+  if (parts < 1 || x.extent(axis) % parts != 0) {
+    throw ShapeError(
+        fmt::format("split: axis {} of {} has no {} equal parts", axis, to_string(x), parts));
+  }
+  std::vector<std::int64_t> cuts;
+  for (std::int64_t part = 1; part < parts; ++part) {
+    cuts.push_back(part * (x.extent(axis) / parts));
+  }
+  return split_at(x, cuts, axis);
+}
+
+std::vector<Array> split_at(const Array& x, const std::vector<std::int64_t>& cuts,
+                            std::int64_t axis) {
+  std::vector<Array> parts;
+  std::int64_t start = 0;
+  for (const std::int64_t cut : cuts) {
+    parts.push_back(slice(x, axis, {start, cut}));
+    start = cut;
+  }
+  parts.push_back(slice(x, axis, {start}));
+  return parts;
 }
 
 Array broadcast_to(const Array& x, const Shape& shape) {

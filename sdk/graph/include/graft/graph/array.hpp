@@ -79,6 +79,10 @@ inline Array ones(const Shape& shape, DType dtype = DType::f32) { return full(sh
 inline Array zeros_like(const Array& x) { return zeros(x.shape(), x.dtype()); }
 inline Array ones_like(const Array& x) { return ones(x.shape(), x.dtype()); }
 
+/// The same value, computed on this backend whatever the routes say. That covers all the work
+/// behind it, as far back as evaluated arrays, arguments and other calls of `on`.
+Array on(std::string_view backend, const Array& x);
+
 /// 0, 1, ..., count - 1.
 Array arange(std::int64_t count, DType dtype = DType::i64);
 

@@ -3,7 +3,7 @@
 #include <any>
 #include <graft/graph/program.hpp>
 #include <graft/graph/tree.hpp>
-#include <typeindex>
+#include <typeinfo>
 
 namespace graft {
 namespace detail {
@@ -12,7 +12,7 @@ std::vector<Array> evaluate_all(const Runtime& runtime, std::vector<Array> array
 
 /// The arguments of one call, and all about them that a trace can depend on.
 struct Invocation {
-  std::type_index type;
+  const void* type;  ///< Of the arguments: a type_info.
   std::vector<std::int64_t> facts{};
   std::vector<Array> leaves{};
 };
@@ -42,7 +42,7 @@ class TraceCache {
 
 }  // namespace detail
 
-/// Computes the arrays of a tree now. For work that repeats, `compile` is much faster.
+/// Computes the arrays of a tree now. For work that repeats, `compile` is faster.
 template <class Tree>
 Tree evaluate(const Runtime& runtime, const Tree& tree) {
   return detail::with_leaves(tree, detail::evaluate_all(runtime, detail::leaves_of(tree)));
@@ -78,7 +78,7 @@ class Compiled {
  private:
   template <class... Arguments>
   static detail::Invocation describe(const Arguments&... arguments) {
-    detail::Invocation invocation{typeid(std::tuple<Arguments...>)};
+    detail::Invocation invocation{&typeid(std::tuple<Arguments...>)};
     const auto all = std::tie(arguments...);
     detail::walk(
         all, [&](const Array& leaf) { invocation.leaves.push_back(leaf); },

@@ -1,6 +1,8 @@
 // Operations on images, whose axes are [batch, channels] and 1 to 3 spatial ones.
 #pragma once
 
+#include <graft/abi/params/image.h>
+
 #include <graft/graph/array.hpp>
 
 namespace graft {
@@ -27,6 +29,11 @@ struct ConvolutionOptions {
 /// The cross-correlation of x with the filters w [filters, channels / groups, taps...].
 Array convolution(const Array& x, const Array& w, const ConvolutionOptions& options = {});
 
+/// The transpose of `convolution` as a linear map of x, with the same w and options. A stride makes
+/// the result's size ambiguous: `output_padding` adds to the smallest.
+Array transposed_convolution(const Array& y, const Array& w, const ConvolutionOptions& options = {},
+                             const PerAxis& output_padding = 0);
+
 struct PoolOptions {
   PerAxis stride{};  ///< If it differs from the window's size.
   PerAxis padding = 0;
@@ -35,5 +42,12 @@ struct PoolOptions {
 };
 
 Array max_pool(const Array& x, const PerAxis& size, const PoolOptions& options = {});
+
+/// Padding counts towards a window's size only if `count_padding` is set.
+Array average_pool(const Array& x, const PerAxis& size, const PoolOptions& options = {},
+                   bool count_padding = false);
+
+/// Local response normalisation across channels; see graft::Lrn.
+Array lrn(const Array& x, const graft_lrn_params& params = {});
 
 }  // namespace graft

@@ -8,4 +8,10 @@ namespace graft {
 /// left and a column on the right.
 Array matmul(const Array& a, const Array& b);
 
+/// NumPy's dot, on floats: the sum over a's last axis and b's second last, or only, one.
+Array dot(const Array& a, const Array& b);
+
+/// Each element of a times each of b: a matrix [a.size(), b.size()].
+Array outer(const Array& a, const Array& b);
+
 }  // namespace graft

@@ -20,6 +20,9 @@ struct StepInfo {
   std::string operands;
   std::vector<std::string> operations;  ///< Of the graph, that it computes.
   std::vector<Declined> declined;
+  std::vector<std::string> transfers{};  ///< That its inputs need, if arguments start on the host.
+  std::vector<std::size_t> producers{};  ///< The steps whose results it reads.
+  std::vector<std::size_t> arguments{};  ///< The program's arguments that it reads.
 };
 
 /// An array that stands for an argument while a function is traced.
@@ -41,6 +44,12 @@ class Program {
 
   /// Returns fresh contiguous tensors.
   std::vector<Tensor> run(TensorList arguments) const;
+  /// Overwrites contiguous tensors that overlap nothing else. Once it has been called, this
+  /// allocates nothing unless more threads call it at once than before.
+  void run(TensorList arguments, TensorList results) const;
+
+  /// Runs it once, waiting for each step, and returns the seconds that each took.
+  std::vector<double> time_steps(TensorList arguments) const;
 
   const std::vector<StepInfo>& steps() const;
   /// The memory that one call borrows for what lies between its arguments and its results.
@@ -50,8 +59,5 @@ class Program {
   class Executor;
   std::shared_ptr<Executor> executor_;
 };
-
-/// A line for each step.
-std::string to_string(const Program& program);
 
 }  // namespace graft

@@ -46,7 +46,7 @@ template <class Tree, class OnArray, class OnFact>
 void walk(Tree& tree, const OnArray& on_array, const OnFact& on_fact) {
   using Type = std::remove_const_t<Tree>;
   const auto walk_all = [&](auto&... parts) { (walk(parts, on_array, on_fact), ...); };
-  if constexpr (std::is_same_v<Type, Array>) {
+  if constexpr (std::is_base_of_v<Array, Type>) {
     on_array(tree);
   } else if constexpr (std::is_arithmetic_v<Type> || std::is_enum_v<Type>) {
     static_assert(sizeof(Type) <= sizeof(std::int64_t), "a number in a tree has at most 64 bits");

@@ -1,0 +1,78 @@
+#include "compiler/group.hpp"
+
+#include <graft/capabilities/map.hpp>
+
+#include "operations/elementwise.hpp"
+
+namespace graft::detail {
+namespace {
+
+/// Writes terms as a Map program.
+class ProgramWriter {
+ public:
+  ProgramWriter(const Graph& graph, std::span<const TermId> inputs) : graph_(graph) {
+    for (const TermId input : inputs) {
+      values_.emplace(input, builder_.input(graph.terms[input].dtype));
+    }
+  }
+
+  const MapProgram& giving(std::span<const TermId> outputs) {
+    for (const TermId output : outputs) {
+      builder_.output(value_of(output));
+    }
+    return builder_.program();
+  }
+
+ private:
+  /// The recursion is shallow, since a program is short.
+  MapValue value_of(TermId id) {
+    if (const auto known = values_.find(id); known != values_.end()) return known->second;
+    const Term& term = graph_.terms[id];
+    std::vector<MapValue> arguments;
+    arguments.reserve(term.inputs.size());
+    for (const TermId input : term.inputs) {
+      arguments.push_back(value_of(input));
+    }
+    const MapValue value = term.operation->as<Computation>()->emit(builder_, arguments, term.dtype);
+    return values_.emplace(id, value).first->second;
+  }
+
+  const Graph& graph_;
+  MapBuilder builder_;
+  std::unordered_map<TermId, MapValue> values_;
+};
+
+}  // namespace
+
+bool has_program(const Graph& graph, const Group& group) {
+  const Operation& last = *graph.terms[group.members.back()].operation;
+  return group.members.size() > 1 || last.as<Elementwise>() || last.as<TakesPrologue>() || last.as<Assembly>();
+}
+
+AnyProblem problem_of(const Graph& graph, const Group& group, std::vector<Operand> operands) {
+  const Term& last = graph.terms[group.members.back()];
+  if (!has_program(graph, group)) return last.operation->as<Computation>()->problem(std::move(operands));
+  if (group.product) {
+    const Term& product = graph.terms[*group.product];
+    std::vector<TermId> inputs{*group.product};
+    inputs.insert(inputs.end(), group.inputs.begin() + std::ssize(product.inputs), group.inputs.end());
+    return product.operation->as<Computation>()->problem_before(ProgramWriter(graph, inputs).giving(group.outputs), operands);
+  }
+  ProgramWriter writer(graph, group.inputs);
+  if (const auto* reduction = last.operation->as<TakesPrologue>()) {
+    return reduction->problem_with(writer.giving(last.inputs), std::move(operands));
+  }
+  return AnyProblem::of<Map>(writer.giving(group.outputs), std::move(operands));
+}
+
+AnyProblem plain_problem_of(const Graph& graph, const Group& group) {
+  std::vector<Operand> operands;
+  for (const auto* ids : {&group.inputs, &group.outputs}) {
+    for (const TermId id : *ids) {
+      operands.emplace_back(Layout::dense(graph.terms[id].dtype, graph.terms[id].shape));
+    }
+  }
+  return problem_of(graph, group, std::move(operands));
+}
+
+}  // namespace graft::detail

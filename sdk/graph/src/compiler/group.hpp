@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compiler/graph.hpp"
+
+namespace graft::detail {
+
+/// Terms that run as one kernel, at the place of the last.
+struct Group {
+  std::vector<TermId> members;  ///< In order.
+  std::vector<TermId> inputs;   ///< What it reads from memory.
+  std::vector<TermId> outputs;  ///< The members that something else needs.
+  /// A member of which the others are the epilogue. Its inputs come first.
+  std::optional<TermId> product{};
+};
+
+/// Whether the group holds a Map program, and so needs no memory for the literals that it reads.
+bool has_program(const Graph& graph, const Group& group);
+
+/// `operands` are the group's inputs and then its outputs.
+AnyProblem problem_of(const Graph& graph, const Group& group, std::vector<Operand> operands);
+
+/// The group's problem on contiguous operands.
+AnyProblem plain_problem_of(const Graph& graph, const Group& group);
+
+/// Whether a value of so many elements is worth computing once, from constants of which the largest
+/// has `source_size`. One that is far larger than they are is cheaper to compute than to keep.
+inline bool is_worth_folding(std::int64_t size, std::int64_t source_size) {
+  constexpr std::int64_t kSmall = 1 << 16;
+  return size <= std::max(kSmall, source_size);
+}
+
+}  // namespace graft::detail
