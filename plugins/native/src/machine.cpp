@@ -102,11 +102,12 @@ Index Machine::task_count(double cycles) const {
   constexpr double kLeastCycles = 2500;
   // Long work is cut finer, so that a thread that falls behind can be helped.
   constexpr double kLongCycles = 1e6;
-  constexpr double kMostPerThread = 8;
+  constexpr double kMostPerThread = 4;
   const auto threads = static_cast<double>(host.thread_count());
   const double shares = std::clamp(cycles / kLeastCycles, 1.0, threads);
   const double each = std::clamp(cycles / threads / kLongCycles, 1.0, kMostPerThread);
-  return threads == 1 ? 1 : static_cast<Index>(shares) * static_cast<Index>(each);
+  return threads == 1 ? 1
+                      : static_cast<Index>(shares) * std::bit_floor(static_cast<unsigned>(each));
 }
 
 }  // namespace graft::native

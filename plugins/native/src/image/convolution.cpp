@@ -22,7 +22,7 @@ ConvolutionProduct::Image ConvolutionProduct::choose_image(const ConvolutionGeom
 
 Axes ConvolutionProduct::best_order(ConvolutionGeometry geometry, const Machine& machine) {
   // Layers that agree on one order need no transposing, so the other must be clearly better.
-  constexpr double kClearGain = 0.92;
+  constexpr double kClearGain = 0.96;
   const auto cycles_in = [&](const Axes& order) {
     Operand& result = geometry.result();
     result = Layout::dense(result.dtype, result.shape, order);

@@ -89,10 +89,12 @@ Contraction ConvolutionGeometry::contraction(const Layout& image) const {
     result.axes.erase(result.axes.begin());
     // Threads share few images by their channels, in blocks that still fill a tile.
     constexpr Index kEnoughParts = 8;
-    constexpr Index kChannelUnit = 32;
+    constexpr Index kChannelUnit = 8;
+    constexpr Index kLeastChannels = 32;
     Axis& channel = params.groups > w.shape[1] ? result.axes.front() : result.axes.back();
     Index parts = 1;
-    while (parts * x.shape[0] < kEnoughParts && channel.extent % (2 * parts * kChannelUnit) == 0) {
+    while (parts * x.shape[0] < kEnoughParts && channel.extent >= 2 * parts * kLeastChannels &&
+           channel.extent % (2 * parts * kChannelUnit) == 0) {
       parts *= 2;
     }
     channel.extent /= parts;

@@ -160,12 +160,12 @@ void Pooling::pool_region(const plugin::Call& call, const Region& region, PoolOf
   const PoolLines job{line.extent, along.extent, named(line.strides), named(along.strides),
                       taps,        tap_count,    accumulates_};
   const PoolRoutines& routines = pairs_ ? floats_->pool_pairs : floats_->pool;
+  const PoolRoutine routine = gradient_ ? routines.gradient : routines.forward;
   for_each_position(outer, {0, volume(outer)}, [&](const Offsets& at, Index /*turn*/) {
     const auto address = [&](std::size_t i) {
       return call.data<std::byte>(i) + (start[i] + at[i]) * floats_->bytes;
     };
-    gradient_ ? routines.gradient(job, address(kX), address(kY), address(kDx))
-              : routines.forward(job, address(kX), address(kY));
+    routine(job, {address(kX), address(kY), gradient_ ? address(kDx) : nullptr});
   });
 }
 

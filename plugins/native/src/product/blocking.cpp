@@ -3,14 +3,38 @@
 #include <limits>
 #include <numeric>
 
+#include "loops/workspace.hpp"
+
 namespace graft::native {
+namespace {
+
+/// How many steps a block may have, when b comes from the second cache.
+Index cached_steps(const Mapping& mapping, Index steps, Index element_bytes,
+                   const Machine& machine) {
+  // About what a step takes of the first cache: its offsets, a's elements, and b's passing by.
+  // Whole vectors of a take more. An a that must be packed gains from a shorter and wider block.
+  const bool heavy = mapping.form != Form::outer || mapping.has_far_steps(kA, element_bytes);
+  const Index step_bytes = heavy ? 128 : 64;
+  const Index most = std::min(machine.l1_bytes / step_bytes, Blocking::kMaxSteps * 2 / 3);
+  // One long block is better than two short ones.
+  return steps <= most * 3 / 2 ? steps : most;
+}
+
+/// Likewise when a large b is read in place, so that each step is a stream from memory. A
+/// prefetcher follows few, but a taller tile has more to store after each block.
+Index stream_count(const Mapping& mapping) {
+  constexpr Index kFewest = 8;
+  return std::clamp(4 * mapping.tile_rows, kFewest, 4 * kFewest);
+}
+
+}  // namespace
 
 Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const Machine& machine)
     : strip_count(divide_up(volume(mapping.rows), mapping.tile_rows)),
       tile_count(divide_up(mapping.columns.count(), mapping.tile_columns)),
       splits(mapping.splits) {
   size_blocks(mapping, machine.floats(contraction.dtype), machine);
-  share_out(mapping, machine.task_count(mapping.cycles), contraction.overlapping);
+  share_out(mapping, contraction, machine);
   if (!mapping.packs_b) return;
   const bool one_block = depth_blocks == 1 && tile_count <= block_tiles;
   if (contraction.constant[mapping.swapped ? kA : kB]) {
@@ -24,47 +48,50 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
 
 void Blocking::size_blocks(const Mapping& mapping, const FloatRoutines& floats,
                            const Machine& machine) {
-  // A step takes about this much of the first cache: its offsets, a's elements and b's passing by.
-  constexpr Index kBytesPerStep = 128;
-  // Far steps of a large b that is read in place are as many streams, and prefetchers follow few.
-  constexpr Index kStreams = 16;
   // With fewer tiles in a strip, packing a costs more than reading it in place.
   constexpr Index kTilesToPackA = 4;
+  // With fewer steps, a strip fits in the cache however it lies, and a prefetch comes too late.
+  constexpr Index kLongSteps = 48;
 
   const Index step_bytes = mapping.tile_columns * floats.lanes * floats.bytes;
   const Index steps = divide_up(mapping.depth.count(), splits);
-  Index most_steps = std::min(machine.l1_bytes / kBytesPerStep, kMaxSteps * 2 / 3);
-  // One long block is better than two short ones.
-  if (steps <= most_steps * 3 / 2) most_steps = steps;
   const bool large_b = tile_count > machine.l2_bytes / step_bytes / steps;
-  if (!mapping.packs_b && large_b && mapping.has_far_steps(kB, floats.bytes)) most_steps = kStreams;
-  block_steps = even_size(steps, most_steps);
+  const bool streams_b = !mapping.packs_b && large_b && mapping.has_far_steps(kB, floats.bytes);
+  block_steps = even_size(steps, streams_b ? stream_count(mapping)
+                                           : cached_steps(mapping, steps, floats.bytes, machine));
   depth_blocks = divide_up(mapping.depth.count(), block_steps);
 
   const Index fitting_tiles = machine.l2_bytes / 2 / (block_steps * step_bytes);
   block_tiles = std::clamp<Index>(fitting_tiles, 1, kMaxVectors / mapping.tile_columns);
   block_tiles = std::min(block_tiles, tile_count);
   packs_a = mapping.form == Form::outer && block_tiles >= kTilesToPackA &&
-            mapping.has_far_steps(kA, floats.bytes);
+            block_steps >= kLongSteps && mapping.has_far_steps(kA, floats.bytes);
+  prefetches_c = block_steps >= kLongSteps;
   block_strips = packs_a ? kPackedStrips : kMaxRows / mapping.tile_rows;
   a_panel = block_steps * round_up(mapping.tile_rows, floats.lanes);
   b_panel = block_steps * mapping.tile_columns * floats.lanes;
 }
 
-void Blocking::share_out(const Mapping& mapping, Index tasks, bool overlapping) {
+void Blocking::share_out(const Mapping& mapping, const Contraction& contraction,
+                         const Machine& machine) {
   const Index batch = volume(mapping.batch);
-  const Index wanted = divide_up(tasks, splits);
+  const Index wanted = divide_up(machine.task_count(mapping.cycles), splits);
   batch_parts = std::min(batch, wanted);
-  if (overlapping) return;
+  if (contraction.overlapping) return;
   // A short batch that does not divide evenly is balanced by cutting its matrices too.
   constexpr Index kEvenEnough = 8;
   if (batch < kEvenEnough * wanted) batch_parts = std::gcd(batch, wanted);
 
-  // Every task reads its rows of a and its columns of b, and packs those, so the best grid has the
-  // least of both.
+  // Every task reads its rows of a and its columns of b, and may pack them, so the best grid has
+  // the least of both. But a small b is cheap to read twice, and then rows are split as the kernels
+  // before and after split them, which keeps a and c in one core's cache.
   const Index parts = wanted / batch_parts;
-  const Index rows = volume(mapping.rows);
-  const Index columns = mapping.columns.count() * mapping.columns.lanes * (mapping.packs_b ? 2 : 1);
+  const Index rows = volume(mapping.rows) * (packs_a ? 4 : 1);
+  const Index width = mapping.columns.count() * mapping.columns.lanes;
+  const Index depth_bytes =
+      mapping.depth.count() * mapping.depth.lanes * bytes_of(contraction.dtype);
+  const bool small_b = width < machine.l2_bytes / 4 / depth_bytes;
+  const Index columns = small_b ? 0 : width * (mapping.packs_b ? 2 : 1);
   std::pair<Index, Index> best{std::numeric_limits<Index>::max(), 0};
   for (Index down = 1; down <= std::min(parts, strip_count); ++down) {
     const Index across = std::min(parts / down, tile_count);

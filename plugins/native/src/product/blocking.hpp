@@ -26,13 +26,13 @@ struct Blocking {
   Index strip_count, tile_count, depth_blocks;   ///< In all.
   Index block_strips, block_tiles, block_steps;  ///< In one block.
   Packing packing = Packing::none;
-  bool packs_a;
+  bool packs_a, prefetches_c;
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
   Index splits, batch_parts = 1, row_parts = 1, column_parts = 1;
 
  private:
   void size_blocks(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
-  void share_out(const Mapping& mapping, Index tasks, bool overlapping);
+  void share_out(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
 };
 
 }  // namespace graft::native

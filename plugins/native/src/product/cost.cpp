@@ -29,17 +29,23 @@ double tile_cycles(const Mapping& mapping, Index rows, Index columns) {
   return real(mapping.depth.count()) * step + sums * store_cycles(mapping) + kSetUp;
 }
 
+/// How many strips have the full height, when the others have one row fewer.
+Index tall_strips(Index rows, Index height) {
+  return rows - divide_up(rows, height) * (height - 1);
+}
+
 /// The cycles for one matrix of the batch, in whole tiles and the smaller ones at its edges.
 double matrix_cycles(const Mapping& mapping, Index tile_rows, Index tile_columns) {
   const Index rows = volume(mapping.rows);
   const Index columns = mapping.columns.count();
   const auto strip = [&](Index height) {
-    if (height == 0) return 0.0;
     const Index rest = columns % tile_columns;
     return real(columns / tile_columns) * tile_cycles(mapping, height, tile_columns) +
            (rest == 0 ? 0 : tile_cycles(mapping, height, rest));
   };
-  return real(rows / tile_rows) * strip(tile_rows) + strip(rows % tile_rows);
+  const Index tall = tall_strips(rows, tile_rows);
+  return real(tall) * strip(tile_rows) +
+         real(divide_up(rows, tile_rows) - tall) * strip(tile_rows - 1);
 }
 
 /// The cycles to pack one vector of one step: by a load, a transposition or a gather.
@@ -65,6 +71,7 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
        ++columns) {
     for (Index rows = 1; rows <= std::min(kMaxTileRows, row_count); ++rows) {
       if (!floats.tile(mapping.form, rows, columns)) break;
+      if (even_size(row_count, rows) != rows) continue;
       const double cycles = matrix_cycles(mapping, rows, columns);
       if (cycles >= best) continue;
       best = cycles;
@@ -72,6 +79,7 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
       mapping.tile_columns = columns;
     }
   }
+  mapping.tall_strips = tall_strips(row_count, mapping.tile_rows);
   mapping.cycles = best * real(volume(mapping.batch));
 
   const double b_vectors =
@@ -84,6 +92,14 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
   } else if (b_vectors > kCachedVectors && row_count > mapping.tile_rows &&
              (mapping.form == Form::dot || mapping.has_far_steps(kB, floats.bytes))) {
     mapping.cycles *= kUnpackedLoss;
+  }
+  // Far steps of a cost each strip a cache line apiece, whether it is packed or not.
+  constexpr double kLineCycles = 6;
+  constexpr double kCachedLines = 1024;
+  if (mapping.has_far_steps(kA, floats.bytes) && mapping.form == Form::outer) {
+    const Index strips = divide_up(row_count, mapping.tile_rows);
+    const double lines = real(strips) * real(mapping.depth.count());
+    if (lines > kCachedLines) mapping.cycles += kLineCycles * lines * real(volume(mapping.batch));
   }
   constexpr double kStagingCall = 300;
   if (mapping.stages_c) mapping.cycles += kStagingCall + real(volume(mapping.outputs));

@@ -36,11 +36,13 @@ Groups group_axes(const Contraction& contraction, const Mapping& mapping) {
   return groups;
 }
 
-void order_outputs(Groups& groups, const Mapping& mapping, bool overlapping) {
+void order_outputs(Groups& groups, const Mapping& mapping, bool overlapping, Index lanes) {
   groups.batch = ordered_by(groups.batch, kC);
   groups.rows = ordered_by(groups.rows, mapping.stages_c ? kA : kC);
   // Neighbouring rows would each add to a part of the vector that the last one stored, and stall.
-  if (overlapping) std::ranges::reverse(groups.rows);
+  if (overlapping && !groups.rows.empty() && groups.rows.back().strides[kC] % lanes != 0) {
+    std::ranges::reverse(groups.rows);
+  }
   groups.columns = ordered_by(groups.columns, mapping.stages_c ? kB : kC);
   if (mapping.form == Form::lanewise) {
     std::ranges::stable_partition(groups.columns, [](Axis axis) { return axis.strides[kA] == 0; });
@@ -98,7 +100,7 @@ bool lay_vectors_along_columns(Mapping& mapping, const Groups& groups, Index lan
 std::optional<Mapping> completed(Mapping mapping, const Contraction& contraction,
                                  const FloatRoutines& floats) {
   Groups groups = group_axes(contraction, mapping);
-  order_outputs(groups, mapping, contraction.overlapping);
+  order_outputs(groups, mapping, contraction.overlapping, floats.lanes);
   if (mapping.stages_c) mapping.outputs = stage_outputs(groups);
   mapping.batch = merged(groups.batch);
   mapping.rows = merged(groups.rows);

@@ -49,9 +49,16 @@ struct Mapping {
   VectorNest columns{}, depth{};
   Nest b_columns{};  ///< If b is packed: the columns element by element.
 
-  Index tile_rows = 1, tile_columns = 1;
+  Index tile_rows = 1, tile_columns = 1, tall_strips = 1;
   Index splits = 1;  ///< How many partial sums the depth is cut into, for threads to share.
   double cycles = 0;
+
+  /// The first row of a strip of tiles. Their heights differ by at most one, the tall ones first.
+  Index first_row(Index strip) const {
+    return strip * (tile_rows - 1) + std::min(strip, tall_strips);
+  }
+
+  Index height(Index strip) const { return strip < tall_strips ? tile_rows : tile_rows - 1; }
 
   /// Whether an operand's steps lie so far apart that they crowd into few sets of the cache.
   bool has_far_steps(std::size_t operand, Index element_bytes) const;

@@ -50,6 +50,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
   strip_.steps = tables_.steps;
   strip_.skip = mapping_.depth.lanes - mapping_.depth.ragged_lanes();
   strip_.alpha = plan.alpha;
+  strip_.prefetches = blocking_.prefetches_c;
 }
 
 void Worker::multiply(Index task, const Operands& operands, Index split_bytes) {
@@ -119,16 +120,18 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
   const Index width = mapping_.tile_columns;
   const Index spare_columns = column_count_ - (listed_tiles_.size() - 1) * width;
   const Index whole_tiles = listed_tiles_.size() - (spare_columns < width ? 1 : 0);
-  for (Index row = 0; row < row_count_; row += mapping_.tile_rows) {
-    const Index height = std::min(mapping_.tile_rows, row_count_ - row);
-    strip_.rows = tables_.rows + row;
+  strip_.rows = tables_.rows;
+  for (Index strip = strips.first; strip < strips.last; ++strip) {
+    const Index height = mapping_.height(strip);
     strip_.columns = tables_.columns;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
-    if (spare_columns == width) continue;
-    strip_.columns += whole_tiles * width;
-    strip_.tile_count = 1;
-    floats_.tile(mapping_.form, height, spare_columns)(strip_);
+    if (spare_columns < width) {
+      strip_.columns += whole_tiles * width;
+      strip_.tile_count = 1;
+      floats_.tile(mapping_.form, height, spare_columns)(strip_);
+    }
+    strip_.rows += height;
   }
 }
 
@@ -159,20 +162,17 @@ void Worker::list_vector_steps(Range steps) {
 
 void Worker::list_rows(Range strips) {
   listed_strips_ = strips;
-  const Index height = mapping_.tile_rows;
-  const Range rows =
-      Range{0, volume(mapping_.rows)}.piece(strips.first * height, strips.size() * height);
-  row_count_ = rows.size();
+  const Range rows{mapping_.first_row(strips.first), mapping_.first_row(strips.last)};
   Place* next = tables_.rows;
   for_each_position(mapping_.rows, rows, [&](const Offsets& at, Index /*turn*/) {
     next->a = at[kA];
     next++->c = at[kC];
   });
   if (!blocking_.packs_a) return;
-  const Index lanes = round_up(height, floats_.lanes);
+  const Index lanes = round_up(mapping_.tile_rows, floats_.lanes);
   for (Index strip = 0; strip < strips.size(); ++strip) {
-    Place* const first = tables_.rows + strip * height;
-    const Index count = std::min(height, row_count_ - strip * height);
+    Place* const first = tables_.rows + (mapping_.first_row(strips.first + strip) - rows.first);
+    const Index count = mapping_.height(strips.first + strip);
     for (Index lane = 0; lane < lanes; ++lane) {
       tables_.a_lanes[strip * lanes + lane] = first[std::min(lane, count - 1)].a;
     }

@@ -69,7 +69,7 @@ class Worker {
   // What the tables and packed_b_ hold, which the next matrix of a batch can often use again.
   Index listed_depth_block_ = -1;
   Range listed_strips_, listed_tiles_;
-  Index row_count_ = 0, column_count_ = 0;
+  Index column_count_ = 0;
   const std::byte* packed_from_ = nullptr;
 };
 

@@ -66,6 +66,7 @@ void pack_panels(const Panels& panels, void* target, const void* source) {
   };
   const Index pitch = panels.panel_vectors * kLanes<T>;
   const Index* const steps = panels.steps;
+
   for (Index first = 0; first < panels.vector_count; first += kBatch) {
     Loadable batch[kBatch];
     Loadable* end = batch;

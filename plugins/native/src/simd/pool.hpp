@@ -94,35 +94,55 @@ HWY_INLINE void route_gradient(const PoolLines& job, Vector<Tap<T>> winner, Vect
   }
 }
 
-template <class Taps, class T>
-void pool_lines(const PoolLines& lines, const void* x, void* y) {
-  const PoolLines job = lines;
+/// The forward pass writes `y`; the gradient reads it as dy, and writes `dx`.
+template <class Taps, bool kGradient, class T>
+HWY_INLINE void pool_vector(const PoolLines& job, const PoolOperands& operands, Index line,
+                            Index window, Index count) {
+  const T* const x = static_cast<const T*>(operands.x) + line * job.line.x + window * job.window.x;
+  T* const y = static_cast<T*>(operands.y) + line * job.line.y + window * job.window.y;
+  if constexpr (kGradient) {
+    T* const dx = static_cast<T*>(operands.dx) + line * job.line.dx + window * job.window.dx;
+    route_gradient<Taps>(job, winning_taps<Taps>(job, x, count),
+                         load_strided(y, job.window.y, count), dx, count);
+  } else {
+    pool_windows<Taps>(job, x, y, count);
+  }
+}
+
+template <class Taps, bool kGradient, class T>
+HWY_INLINE void pool_each_line(const PoolLines job, const PoolOperands operands) {
+  // A ragged end is covered by stepping back, unless that would add a gradient twice.
+  const bool whole_vectors = job.length >= kLanes<T> && !job.accumulates;
   for (Index line = 0; line < job.lines; ++line) {
     for (Index i = 0; i < job.length; i += kLanes<T>) {
-      const T* const from = static_cast<const T*>(x) + line * job.line.x + i * job.window.x;
-      T* const to = static_cast<T*>(y) + line * job.line.y + i * job.window.y;
-      pool_windows<Taps>(job, from, to, std::min(job.length - i, kLanes<T>));
+      if (whole_vectors) {
+        const Index window = std::min(i, job.length - kLanes<T>);
+        pool_vector<Taps, kGradient, T>(job, operands, line, window, kLanes<T>);
+      } else {
+        pool_vector<Taps, kGradient, T>(job, operands, line, i,
+                                        std::min(job.length - i, kLanes<T>));
+      }
     }
   }
 }
 
-template <class Taps, class T>
-void pool_gradient_lines(const PoolLines& lines, const void* x, const void* dy, void* dx) {
-  const PoolLines job = lines;
-  for (Index line = 0; line < job.lines; ++line) {
-    for (Index i = 0; i < job.length; i += kLanes<T>) {
-      const Index count = std::min(job.length - i, kLanes<T>);
-      const T* const from = static_cast<const T*>(x) + line * job.line.x + i * job.window.x;
-      const T* const slope = static_cast<const T*>(dy) + line * job.line.y + i * job.window.y;
-      T* const to = static_cast<T*>(dx) + line * job.line.dx + i * job.window.dx;
-      route_gradient<Taps>(job, winning_taps<Taps>(job, from, count),
-                           load_strided(slope, job.window.y, count), to, count);
-    }
+template <class Taps, bool kGradient, class T>
+void pool_lines(const PoolLines& job, const PoolOperands& operands) {
+  // A window of four elements is too little work to pay for loops and tests of strides, so it gets
+  // a copy of the code in which those are constants.
+  constexpr Index kTaps = 4 / Taps::kWidth;
+  constexpr PoolOffsets kDense{Taps::kWidth, 1, kGradient ? Taps::kWidth : 0};
+  if (job.tap_count != kTaps || job.window != kDense || job.accumulates) {
+    return pool_each_line<Taps, kGradient, T>(job, operands);
   }
+  PoolOffsets taps[kTaps];
+  std::copy_n(job.taps, kTaps, taps);
+  pool_each_line<Taps, kGradient, T>({job.lines, job.length, job.line, kDense, taps, kTaps, false},
+                                     operands);
 }
 
 template <class Taps, class T>
-inline constexpr PoolRoutines kPoolRoutines{pool_lines<Taps, T>, pool_gradient_lines<Taps, T>};
+inline constexpr PoolRoutines kPoolRoutines{pool_lines<Taps, false, T>, pool_lines<Taps, true, T>};
 
 }  // namespace graft::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

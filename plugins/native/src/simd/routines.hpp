@@ -40,6 +40,7 @@ using RowRoutine = void (*)(void* result, const void* first, const void* second,
 /// Offsets or strides in the operands of pooling. y stands for dy in the gradient.
 struct PoolOffsets {
   Index x, y, dx;
+  friend bool operator==(const PoolOffsets&, const PoolOffsets&) = default;
 };
 
 /// `lines` by `length` windows that all have the same taps. Vectors lie along the length.
@@ -51,9 +52,15 @@ struct PoolLines {
   bool accumulates;  ///< Whether the gradient adds to dx, as it must where windows overlap.
 };
 
+struct PoolOperands {
+  const void* x;
+  void* y;
+  void* dx;
+};
+
+using PoolRoutine = void (*)(const PoolLines& job, const PoolOperands& operands);
 struct PoolRoutines {
-  void (*forward)(const PoolLines& job, const void* x, void* y);
-  void (*gradient)(const PoolLines& job, const void* x, const void* dy, void* dx);
+  PoolRoutine forward, gradient;
 };
 
 /// One term of a sum of products: its offsets in a and b.
@@ -83,6 +90,7 @@ struct Strip {
   Index whole_steps;  ///< In a dot tile, the steps after these ignore their first `skip` lanes.
   Index skip;
   double alpha, beta;
+  bool prefetches;  ///< Whether c is likely to be far away.
 };
 using StripRoutine = void (*)(const Strip& strip);
 

@@ -6,6 +6,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
 
+/// What a tile's sums do to c.
+enum class Finish { replace, add, scale };
+
+HWY_INLINE Finish finish_of(const Strip& strip) {
+  if (strip.alpha != 1) return Finish::scale;
+  if (strip.beta == 0) return Finish::replace;
+  return strip.beta == 1 ? Finish::add : Finish::scale;
+}
+
 /// Stores any tile of vectors, spilled row by row to `sums` and followed by one spare vector.
 template <class T>
 HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const T* sums,
@@ -37,22 +46,38 @@ class Tile {
 
   static void run(const Strip& strip) {
     const Place* columns = strip.columns;
+    const Step* const first = strip.steps;
+    const Step* const last = first + strip.step_count;
+    const Step* const last_whole = kForm == Form::dot ? first + strip.whole_steps : last;
+    const Finish finish = finish_of(strip);
     for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
       Tile tile(strip, columns);
+      if (kForm == Form::outer && strip.prefetches) prefetch(strip, columns);
+
+      tile.template accumulate<false>(first, last_whole, 0);
       if constexpr (kForm == Form::dot) {
-        tile.template accumulate<false>(strip.steps, strip.steps + strip.whole_steps, 0);
-        tile.template accumulate<true>(strip.steps + strip.whole_steps,
-                                       strip.steps + strip.step_count, strip.skip);
+        tile.template accumulate<true>(last_whole, last, strip.skip);
         tile.store_elements(strip, columns);
       } else {
-        tile.template accumulate<false>(strip.steps, strip.steps + strip.step_count, 0);
-        tile.store_vectors(strip, columns);
+        tile.store_vectors(strip, columns, finish);
       }
     }
   }
 
  private:
   using V = Vector<T>;
+
+  /// Asks for the tile's part of c, which then arrives while the sums are made.
+  static HWY_INLINE void prefetch(const Strip& strip, const Place* columns) {
+    constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; j += kVectorsPerLine) {
+        __builtin_prefetch(static_cast<T*>(strip.c) + strip.rows[i].c + columns[j].c);
+      }
+    }
+  }
 
   HWY_INLINE Tile(const Strip& strip, const Place* columns) {
     GRAFT_UNROLL
@@ -107,14 +132,19 @@ class Tile {
     }
   }
 
-  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns) const {
-    bool direct = strip.alpha == 1;
+  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns, Finish finish) const {
+    Index lanes = 0;
     GRAFT_UNROLL
     for (Index j = 0; j < kColumns; ++j) {
-      direct = direct && (kHasMaskedMemory || columns[j].count == kLanes<T>);
+      lanes += columns[j].count;
     }
-    if (direct && strip.beta == 0) return store_directly<false>(strip, columns);
-    if (direct && strip.beta == 1) return store_directly<true>(strip, columns);
+    if (lanes == kColumns * kLanes<T>) {
+      if (finish == Finish::replace) return store_directly<false, false>(strip, columns);
+      if (finish == Finish::add) return store_directly<true, false>(strip, columns);
+    } else if constexpr (kHasMaskedMemory) {
+      if (finish == Finish::replace) return store_directly<false, true>(strip, columns);
+      if (finish == Finish::add) return store_directly<true, true>(strip, columns);
+    }
     T spilled[(kRows * kColumns + 1) * kLanes<T>];
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
@@ -127,28 +157,29 @@ class Tile {
     store_spilled(strip, columns, spilled, kRows, kColumns);
   }
 
-  template <bool kAdds>
+  template <bool kAdds, bool kMasks>
   HWY_INLINE void store_directly(const Strip& strip, const Place* columns) const {
     const Place* const rows = strip.rows;
+    T* c[kColumns];
+    Mask<ScalableTag<T>> used[kColumns];
     GRAFT_UNROLL
     for (Index j = 0; j < kColumns; ++j) {
       const Place column = columns[j];
-      T* const c = static_cast<T*>(strip.c) + column.c;
-      if (!kHasMaskedMemory || column.count == kLanes<T>) {
-        GRAFT_UNROLL
-        for (Index i = 0; i < kRows; ++i) {
-          T* const target = c + rows[i].c;
-          store(kAdds ? Add(sums_[i][j], load(target)) : sums_[i][j], target);
-        }
-        continue;
-      }
-      const auto used =
-          AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
+      c[j] = static_cast<T*>(strip.c) + column.c;
+      used[j] = AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
+    }
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      const Index row = rows[i].c;
       GRAFT_UNROLL
-      for (Index i = 0; i < kRows; ++i) {
-        T* const target = c + rows[i].c;
-        const V result = kAdds ? Add(sums_[i][j], MaskedLoad(used, kFull<T>, target)) : sums_[i][j];
-        BlendedStore(result, used, kFull<T>, target);
+      for (Index j = 0; j < kColumns; ++j) {
+        V result = sums_[i][j];
+        if constexpr (kMasks) {
+          if constexpr (kAdds) result = Add(result, MaskedLoad(used[j], kFull<T>, c[j] + row));
+          BlendedStore(result, used[j], kFull<T>, c[j] + row);
+        } else {
+          store(kAdds ? Add(result, load(c[j] + row)) : result, c[j] + row);
+        }
       }
     }
   }
