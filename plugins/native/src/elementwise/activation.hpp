@@ -25,7 +25,8 @@ class DenseActivation : public plugin::Implements<C> {
     loop_ = loop_of(floats);
     bytes_ = floats.bytes;
     const double vector_cycles = kIsCostly ? 6 : 1.5;
-    task_count_ = machine.task_count(vector_cycles * static_cast<double>(count_ / floats.lanes));
+    task_count_ =
+        machine.task_count(vector_cycles * static_cast<double>(divide_up(count_, floats.lanes)));
   }
 
   void run(const plugin::Call& call) const {

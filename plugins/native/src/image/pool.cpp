@@ -81,7 +81,7 @@ void Pooling::choose_loop_order(const Operand& x) {
 void Pooling::choose_tasks(Index taps, const Machine& machine) {
   const double vector_cycles = gradient_ ? 8 : 4;
   const Index wanted =
-      machine.task_count(vector_cycles * static_cast<double>(taps / floats_->lanes));
+      machine.task_count(vector_cycles * static_cast<double>(divide_up(taps, floats_->lanes)));
   // The outermost axis that is long enough. Overlapping windows must stay in one task and order.
   for (const std::size_t axis : order_) {
     const Index tasks = std::min(wanted, dimensions_[axis].positions);

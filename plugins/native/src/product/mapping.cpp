@@ -1,6 +1,7 @@
 #include "product/mapping.hpp"
 
 #include <optional>
+#include <ranges>
 
 #include "product/cost.hpp"
 
@@ -54,10 +55,10 @@ Nest stage_outputs(Groups& groups) {
   Nest outputs;
   Index stride = 1;
   for (Nest* const nest : {&groups.columns, &groups.rows, &groups.batch}) {
-    for (auto axis = nest->rbegin(); axis != nest->rend(); ++axis) {
-      outputs.insert(outputs.begin(), {axis->extent, {stride, 0, axis->strides[kC]}});
-      axis->strides[kC] = stride;
-      stride *= axis->extent;
+    for (Axis& axis : std::views::reverse(*nest)) {
+      outputs.insert(outputs.begin(), {axis.extent, {stride, 0, axis.strides[kC]}});
+      axis.strides[kC] = stride;
+      stride *= axis.extent;
     }
   }
   return merged(outputs);

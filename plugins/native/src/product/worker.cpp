@@ -1,5 +1,7 @@
 #include "product/worker.hpp"
 
+#include <ranges>
+
 #include "loops/workspace.hpp"
 
 namespace graft::native {
@@ -25,8 +27,8 @@ ProductPlan::ProductPlan(const Contraction& contraction, const Machine& machine)
   if (mapping.stages_c) beta = 0;
   if (!blocking.packs_whole_b()) return;
   Index stride = packed_matrix;
-  for (auto axis = batch.rbegin(); axis != batch.rend(); ++axis) {
-    if (axis->strides[kB] != 0) axis->strides[kB] = std::exchange(stride, stride * axis->extent);
+  for (Axis& axis : std::views::reverse(batch)) {
+    if (axis.strides[kB] != 0) axis.strides[kB] = std::exchange(stride, stride * axis.extent);
   }
 }
 
@@ -102,7 +104,7 @@ void Worker::pack_b(Range tiles, Index depth_block, std::byte* target, const std
     list_b_lanes({first, first + column_count_});
   }
   if (depth_block != listed_depth_block_) list_steps(depth_block);
-  floats_.pack({tables_.b_lanes, column_count_, tables_.b_steps, strip_.step_count,
+  floats_.pack({tables_.b_lanes, tables_.b_used, column_count_, tables_.b_steps, strip_.step_count,
                 mapping_.tile_columns, blocking_.b_panel},
                target, b);
 }
@@ -112,8 +114,8 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
   strip_.a = a;
   if (blocking_.packs_a) {
     const Index vectors = divide_up(mapping_.tile_rows, floats_.lanes);
-    floats_.pack({tables_.a_lanes, strips.size() * vectors, tables_.a_steps, strip_.step_count,
-                  vectors, blocking_.a_panel},
+    floats_.pack({tables_.a_lanes, tables_.a_used, strips.size() * vectors, tables_.a_steps,
+                  strip_.step_count, vectors, blocking_.a_panel},
                  packed_a_, a);
     strip_.a = packed_a_;
   }
@@ -170,11 +172,15 @@ void Worker::list_rows(Range strips) {
   });
   if (!blocking_.packs_a) return;
   const Index lanes = round_up(mapping_.tile_rows, floats_.lanes);
+  Index* used = tables_.a_used;
   for (Index strip = 0; strip < strips.size(); ++strip) {
     Place* const first = tables_.rows + (mapping_.first_row(strips.first + strip) - rows.first);
     const Index count = mapping_.height(strips.first + strip);
     for (Index lane = 0; lane < lanes; ++lane) {
       tables_.a_lanes[strip * lanes + lane] = first[std::min(lane, count - 1)].a;
+    }
+    for (Index lane = 0; lane < lanes; lane += floats_.lanes) {
+      *used++ = std::clamp<Index>(count - lane, 1, floats_.lanes);
     }
     for (Index row = 0; row < count; ++row) {
       first[row].a = strip * blocking_.a_panel + row;
@@ -211,11 +217,13 @@ void Worker::list_b_lanes(Range vectors) {
                     [&](const Offsets& at, Index /*turn*/) { *element++ = at[kB]; });
   element = tables_.b_elements;
   Index* next = tables_.b_lanes;
+  Index* used = tables_.b_used;
   for (const Place column : std::span(tables_.columns, vectors.size())) {
     for (Index lane = 0; lane < lanes; ++lane) {
       *next++ = element[std::clamp<Index>(lane - column.skip, 0, column.count - 1)];
     }
     element += column.count;
+    *used++ = column.skip + column.count;
   }
 }
 

@@ -45,6 +45,8 @@ class Worker {
     Index a_steps[Blocking::kMaxSteps];
     Index b_steps[Blocking::kMaxSteps];
     Index a_lanes[Blocking::kPackedStrips * kMaxLanes];
+    Index a_used[Blocking::kPackedStrips * kMaxLanes];
+    Index b_used[Blocking::kMaxVectors];
     Index b_elements[Blocking::kMaxVectors * kMaxLanes];
     Index b_lanes[Blocking::kMaxVectors * kMaxLanes];
   };

@@ -11,6 +11,7 @@ namespace graft::native::HWY_NAMESPACE {
 template <class T>
 struct Constants;
 
+// NOLINTBEGIN(modernize-use-std-numbers): kLn2High is cut short on purpose.
 template <>
 struct Constants<float> {
   /// ln 2 in two parts. The first ends in zeros, so its product with an exponent is exact.
@@ -42,6 +43,7 @@ struct Constants<double> {
   static constexpr auto kShortExp = kExp;
   static constexpr std::size_t kLogTerms = 10;
 };
+// NOLINTEND(modernize-use-std-numbers)
 
 template <class T>
 class Elementary {

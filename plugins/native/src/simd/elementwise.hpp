@@ -33,7 +33,8 @@ GRAFT_OPERATION(Quotient, 2, Div(a, b));
 GRAFT_OPERATION(MultiplyAdd, 3, MulAdd(a, b, c));
 GRAFT_OPERATION(Minimum, 2, minimum(a, b));
 GRAFT_OPERATION(Maximum, 2, maximum(a, b));
-GRAFT_OPERATION(RoundDown, 1, Floor(a));
+// Highway's scalar Floor drops the sign of zero.
+GRAFT_OPERATION(RoundDown, 1, CopySign(Floor(a), a));
 GRAFT_OPERATION(SquareRoot, 1, Sqrt(a));
 GRAFT_OPERATION(Exp, 1, Elementary<T>::exp(a));
 GRAFT_OPERATION(Log, 1, Elementary<T>::log(a));

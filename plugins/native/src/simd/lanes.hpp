@@ -178,7 +178,11 @@ HWY_INLINE void load_transposed(D d, const TFromD<D>* source, const Index* offse
 }
 
 /// Whether Min and Max give their second argument if either is NaN, as x86's instructions do.
-inline constexpr bool kNanPicksSecond = HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR;
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+inline constexpr bool kNanPicksSecond = true;
+#else
+inline constexpr bool kNanPicksSecond = false;
+#endif
 
 /// `x`, NaN included, unless `bound` is greater.
 template <class V>

@@ -15,16 +15,6 @@ HWY_INLINE Index consecutive(const Index* offsets, Index count) {
   return run;
 }
 
-/// How many lanes of a vector are used if they are consecutive, and otherwise zero.
-template <class T>
-HWY_INLINE Index loadable_lanes(const Index* lanes) {
-  const Index run = consecutive(lanes, kLanes<T>);
-  for (Index lane = run; lane < kLanes<T>; ++lane) {
-    if (lanes[lane] != lanes[run - 1]) return 0;
-  }
-  return run;
-}
-
 /// Packs a vector whose lanes lie apart: by transposing where steps are consecutive.
 template <class T>
 void pack_scattered(const Panels& panels, const Index* lanes, T* target, const T* source) {
@@ -74,7 +64,7 @@ void pack_panels(const Panels& panels, void* target, const void* source) {
       const Index* const lanes = panels.lanes + vector * kLanes<T>;
       T* const to = static_cast<T*>(target) + vector / panels.panel_vectors * panels.panel_stride +
                     vector % panels.panel_vectors * kLanes<T>;
-      if (const Index count = loadable_lanes<T>(lanes); count > 0) {
+      if (const Index count = panels.used[vector]; consecutive(lanes, count) == count) {
         *end++ = {static_cast<const T*>(source) + lanes[0], to, count};
       } else {
         pack_scattered(panels, lanes, to, static_cast<const T*>(source));

@@ -110,7 +110,8 @@ using TileFamily = std::array<std::array<StripRoutine, kMaxTileRows>, kMaxTileCo
 
 /// Gathers source[step + lane] into panels laid out as [step][vector][lane].
 struct Panels {
-  const Index* lanes;  ///< Vector by vector. An unused lane repeats the one before it.
+  const Index* lanes;  ///< Vector by vector. Even those of unused lanes lie within the source.
+  const Index* used;   ///< For each vector, how many of its first lanes include all that matter.
   Index vector_count;
   const Index* steps;
   Index step_count;

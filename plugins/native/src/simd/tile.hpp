@@ -197,8 +197,11 @@ constexpr StripRoutine routine_if_fits() {
 
 template <class T, Form kForm, Index... kShapes>
 constexpr TileFamily tile_family(std::integer_sequence<Index, kShapes...> /*shapes*/) {
-  return {
-      routine_if_fits<Tile<T, kForm, kShapes % kMaxTileRows + 1, kShapes / kMaxTileRows + 1>>()...};
+  TileFamily family{};
+  ((family[kShapes / kMaxTileRows][kShapes % kMaxTileRows] =
+        routine_if_fits<Tile<T, kForm, kShapes % kMaxTileRows + 1, kShapes / kMaxTileRows + 1>>()),
+   ...);
+  return family;
 }
 
 template <class T, Form kForm>
