@@ -47,19 +47,21 @@ DEVICE f32 divide_f32(f32 a, f32 b) { return a / b; }
 DEVICE f32 sqrt_f32(f32 x) { return sqrt(x); }
 )";
 
-// OpenCL allows these 3 ulp of error. One Newton step on the exact remainder takes that away, where
-// the remainder itself is in range.
+// OpenCL allows these 3 ulp of error. A Newton step takes that away, if the remainder is in range.
+// Near a tie the step itself may round the wrong way, which another remainder shows.
 constexpr std::string_view kRefinedDivision = R"(
-DEVICE f32 refined(f32 rough, f32 step, f32 argument) {
-  return isnormal(rough) && isfinite(step) && fabs(argument) > 0x1p-100f ? rough + step : rough;
-}
+DEVICE bool is_in_range(f32 x) { return isfinite(x) && fabs(x) > 0x1p-100f; }
 DEVICE f32 divide_f32(f32 a, f32 b) {
   const f32 rough = a / b;
-  return fabs(rough) > 0x1p-100f ? refined(rough, fma(-rough, b, a) / b, a) : rough;
+  const f32 remainder = fma(-rough, b, a);
+  const f32 finer = rough + remainder / b;
+  return is_in_range(a) && fabs(fma(-finer, b, a)) < fabs(remainder) ? finer : rough;
 }
 DEVICE f32 sqrt_f32(f32 x) {
   const f32 rough = sqrt(x);
-  return refined(rough, fma(-rough, rough, x) / (2 * rough), x);
+  const f32 finer = rough + fma(-rough, rough, x) / (2 * rough);
+  const f32 below = nextafter(finer, 0.0f);
+  return !is_in_range(x) ? rough : fma(-finer, below, x) <= 0 ? below : finer;
 }
 )";
 

@@ -22,7 +22,7 @@ constexpr std::string_view kFold = R"(
     total = combine(total, total_of(value, POSITION));
   }
   ACROSS_TEAM(total, combine)
-  if (has_row && member == 0) STORE(at.result + part * row_count, total)
+  if (has_row && member == 0) STORE(at.result + part * part_step, total)
 )";
 
 constexpr std::string_view kPlainTotal = R"(
@@ -46,7 +46,7 @@ DEVICE Total combine(Total a, Total b) {
   return total_of(b_wins ? b.value : a.value, b_wins ? b.position : a.position);
 }
 #define STORE(offset, total) \
-  { result[offset] = total.position; best[part * row_count + row] = total.value; }
+  { result[offset] = total.position; best[part * part_step + row] = total.value; }
 )";
 
 /// What a pass needs beyond its folding, if it seeks a position.

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kScan = R"(
   const Row at = AT(Row, has_row ? row : 0);
   const bool resumes = has_row && part > 0 && !only_totals;
-  Value carry = resumes ? totals[(part - 1) * row_count + row] : identity;
+  Value carry = resumes ? totals[(part - 1) * part_step + row] : identity;
   Index start = first;
   do {
     const Index i = start + member;
@@ -31,7 +31,7 @@ constexpr std::string_view kScan = R"(
     carry = partials[PEER(team_size - 1 - member)];
     start += team_size;
   } while (start < part_end);
-  if (only_totals && has_row && member == 0) totals[part * row_count + row] = carry;
+  if (only_totals && has_row && member == 0) totals[part * part_step + row] = carry;
 )";
 
 void plan_scan(Planner& planner, Reduction reduction, const View& x, const View& y,

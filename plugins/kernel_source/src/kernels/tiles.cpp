@@ -46,7 +46,8 @@ constexpr std::string_view kMultiply = R"(
   Index done = 0;
   do {
     const int listed = done % GROUP_SIZE;
-    if (listed == 0 && done + LOCAL_ID < length) terms[LOCAL_ID] = AT(Term, first + done + LOCAL_ID);
+    const Index own_term = done + LOCAL_ID;
+    if (listed == 0 && own_term < length) terms[LOCAL_ID] = AT(Term, first + own_term);
     BARRIER;
     UNROLL for (int round = 0; round < TILE_ROWS * SLICE_TERMS / GROUP_SIZE; ++round) {
       const int slot = round * GROUP_SIZE + LOCAL_ID;
@@ -59,9 +60,9 @@ constexpr std::string_view kMultiply = R"(
       const int slot = round * GROUP_SIZE + LOCAL_ID;
       const int t = right_runs_along_terms ? slot % SLICE_TERMS : slot / TILE_COLUMNS;
       const int c = right_runs_along_terms ? slot / SLICE_TERMS : slot % TILE_COLUMNS;
-      right_slice[t][c] = done + t < length && IS_INSIDE(columns[c], terms[listed + t])
-                              ? WIDEN(right[matrix.right + columns[c].right + terms[listed + t].right])
-                              : 0;
+      const bool exists = done + t < length && IS_INSIDE(columns[c], terms[listed + t]);
+      right_slice[t][c] =
+          exists ? WIDEN(right[matrix.right + columns[c].right + terms[listed + t].right]) : 0;
     }
     BARRIER;
     UNROLL for (int t = 0; t < SLICE_TERMS; ++t) {

@@ -45,7 +45,7 @@ std::string_view float_pattern(Opcode opcode, bool single) {
     case Opcode::atan2: return "atan2({0}, {1})";
     case Opcode::pow: return "pow({0}, {1})";
     case Opcode::fmod: return "fmod({0}, {1})";
-    // With e = exp(-|x|), which cannot overflow, it is e / (1 + e) below zero and 1 / (1 + e) above.
+    // e = exp(-|x|) cannot overflow. The result is e / (1 + e) below zero, and 1 / (1 + e) above.
     case Opcode::sigmoid:
       return single ? "divide_f32({0} < 0 ? exp(-fabs({0})) : 1, 1 + exp(-fabs({0})))"
                     : "({0} < 0 ? exp(-fabs({0})) : 1) / (1 + exp(-fabs({0})))";

@@ -99,6 +99,7 @@ void Teams::launch(KernelWriter& writer, std::string_view body) const {
   const std::int64_t teams_in_group = group_size_ / size_;
   const std::int64_t groups_in_part = divided_up(rows_, teams_in_group);
   writer.number("row_count", rows_);
+  writer.line({parts(), {{"part", rows_}}}, {"part"});
   writer.number("row_length", length_);
   writer.number("part_length", part_length_);
   writer.number("team_size", size_);

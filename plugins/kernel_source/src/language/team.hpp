@@ -19,7 +19,8 @@ class Teams {
 
   /// Launches a body that has the type `Total`, and:
   ///
-  ///     row, has_row, part, row_count, member, team_size
+  ///     row, has_row, part, member, team_size
+  ///     part_step                     what a part adds in a dense array [parts, rows]
   ///     first, part_end, end          the part's terms; `end` is `first` for a team with no row
   ///     FOR_EACH_TERM(i)              a loop over this member's share of them
   ///     partials, PEER(distance)      a Total for each item, and the place of another member's
