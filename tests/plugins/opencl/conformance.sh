@@ -3,6 +3,10 @@
 # each program and the whole suite has about a thousand, so these groups share few: mostly float32.
 set -euo pipefail
 graft=$1
+# To give a program's binary, PoCL compiles it a second time.
+config=$(mktemp)
+trap 'rm -f "$config"' EXIT
+echo "cache_dir =" >"$config"
 
 groups=(
   {sigmoid,tanh,relu}{,_gradient}/float32
@@ -20,7 +24,7 @@ groups=(
 )
 
 for group in "${groups[@]}"; do
-  output=$("$graft" check opencl --case "$group" --timeout 120 --json 2>/dev/null) ||
+  output=$("$graft" check opencl --config "$config" --case "$group" --timeout 120 --json 2>&1) ||
     { echo "$group: $output" && exit 1; }
   echo "$group at ${SECONDS}s"
   if grep -E '"(declined|skipped)": *[1-9]' <<<"$output"; then exit 1; fi

@@ -35,7 +35,8 @@ std::string_view float_pattern(Opcode opcode, bool single) {
     case Opcode::sqrt: return single ? "sqrt_f32({0})" : "sqrt({0})";
     case Opcode::exp: return "exp({0})";
     case Opcode::log: return "log({0})";
-    case Opcode::tanh: return "tanh({0})";
+    // Past 20 it rounds to 1 in either dtype, which PoCL's own never reaches in float32.
+    case Opcode::tanh: return "{0} > 20 ? 1 : {0} < -20 ? -1 : tanh({0})";
     case Opcode::sin: return "sin({0})";
     case Opcode::cos: return "cos({0})";
     case Opcode::log1p: return "log1p({0})";
