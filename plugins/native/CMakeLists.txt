@@ -29,6 +29,9 @@ graft_add_plugin(native
   src/streams/windows.cpp)
 target_include_directories(graft-native PRIVATE src)
 target_compile_definitions(graft-native PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
+# Nothing reads the floating-point flags, and keeping them exact would leave casts unvectorised.
+set_source_files_properties(src/elementwise/plain_loops.cpp src/simd/instructions.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # Optimised builds use only Highway's headers, and loading its library takes 5 ms.
 target_link_options(graft-native PRIVATE LINKER:--as-needed)
 
@@ -36,7 +39,7 @@ target_link_options(graft-native PRIVATE LINKER:--as-needed)
 # the instructions on function by function, so no shared inline function can come to need them.
 function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
-  add_library(${target} OBJECT src/simd/target.cpp src/simd/streams/target.cpp)
+  add_library(${target} OBJECT src/simd/instructions.cpp src/simd/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
   target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})

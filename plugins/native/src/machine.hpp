@@ -19,6 +19,7 @@ class Machine : public plugin::Backend {
   const FloatRoutines& floats(DType dtype) const {
     return dtype == DType::f32 ? routines_->f32 : routines_->f64;
   }
+  const WideLoops& wide_loops() const { return routines_->wide; }
   CopyRoutine copy_routine(Index element_bytes) const;
   const StreamRoutines& streams() const { return *routines_->streams; }
 

@@ -30,7 +30,7 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
   }
   for (const Instruction& instruction : instructions_of(program)) {
     const bool is_source = opcode_info(opcode_of(instruction)).arity == 0;
-    values.push_back(is_source ? source_value(instruction, operands)
+    values.push_back(is_source ? source_value(instruction, operands, machine)
                                : computed_value(program, instruction, machine));
     values.back().bytes = bytes_of(result_of(instruction));
   }
@@ -40,12 +40,13 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
 }
 
 Expression::Value Expression::source_value(const Instruction& instruction,
-                                           std::span<const Operand> operands) {
+                                           std::span<const Operand> operands,
+                                           const Machine& machine) {
   const Opcode opcode = opcode_of(instruction);
   const DType dtype = result_of(instruction);
   if (opcode == Opcode::constant) {
     Value value{.kind = Kind::constant, .uniform = true};
-    const BlockLoop narrow = cast_loop(is_float(dtype) ? DType::f64 : DType::i64, dtype);
+    const BlockLoop narrow = cast_loop(is_float(dtype) ? DType::f64 : DType::i64, dtype, machine);
     narrow(&value.bits, &instruction.immediate, nullptr, nullptr, 1);
     return value;
   }
@@ -72,11 +73,11 @@ Expression::Value Expression::computed_value(const MapProgram& program,
       std::ranges::all_of(value.arguments, [&](std::size_t i) { return values[i].uniform; });
   const DType dtype = result_of(program.instructions[value.arguments.back()]);
   if (opcode == Opcode::cast) {
-    value.loop = cast_loop(dtype, result_of(instruction));
+    value.loop = cast_loop(dtype, result_of(instruction), machine);
   } else if (is_float(dtype)) {
     value.loop = machine.floats(dtype).instruction(opcode);
   } else {
-    value.loop = integer_loop(opcode, dtype);
+    value.loop = integer_loop(opcode, dtype, machine);
   }
   return value;
 }

@@ -35,7 +35,8 @@ struct Expression {
   Index bytes_per_element = 0;
 
  private:
-  Value source_value(const Instruction& instruction, std::span<const Operand> operands);
+  Value source_value(const Instruction& instruction, std::span<const Operand> operands,
+                     const Machine& machine);
   Value computed_value(const MapProgram& program, const Instruction& instruction,
                        const Machine& machine) const;
   void count_readers();

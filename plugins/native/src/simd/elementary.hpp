@@ -45,6 +45,16 @@ struct Constants<double> {
 };
 // NOLINTEND(modernize-use-std-numbers)
 
+/// first / 3, first * ratio / 5, first * ratio^2 / 7, ...: the series of atanh and atan.
+template <class T, std::size_t kCount>
+constexpr std::array<T, kCount> odd_reciprocals(T first, T ratio) {
+  std::array<T, kCount> terms{};
+  for (std::size_t i = 0; i < kCount; ++i, first *= ratio) {
+    terms[i] = first / static_cast<T>(2 * i + 3);
+  }
+  return terms;
+}
+
 template <class T>
 class Elementary {
  public:
@@ -74,32 +84,21 @@ class Elementary {
   static HWY_INLINE V tanh(V x) {
     // Past this the result rounds to one.
     constexpr T kLimit = (kFractionBits + 5) * std::numbers::ln2_v<T>;
-    const Split x_split = split(clamp(Add(x, x), -kLimit, kLimit));
-    const V scale = power_of_two(x_split.rounded);
-    const V less_one = MulSub(Mul(scale, x_split.rest), polynomial(x_split.rest, C::kExp),
-                              Sub(splat<T>(1), scale));
+    const V less_one = exp_less_one(clamp(Add(x, x), -kLimit, kLimit));
     return Div(less_one, Add(less_one, splat<T>(2)));
   }
 
   static HWY_INLINE V log(V x) {
     const auto subnormal = Lt(x, splat(std::numeric_limits<T>::min()));
-    const V normal = IfThenElse(subnormal, Mul(x, splat(kIntegers)), x);
-    // x is 2^exponent * m, with m from sqrt(1/2) to sqrt(2).
-    const auto least_m = bits(splat(std::numbers::sqrt2_v<T> / 2));
-    const auto biased =
-        ShiftRight<kFractionBits>(Add(bits(normal), Sub(bits(splat<T>(1)), least_m)));
-    const V m = real(Add(Sub(bits(normal), ShiftLeft<kFractionBits>(biased)), bits(splat<T>(1))));
-    V exponent = Sub(Or(real(biased), splat(kIntegers)), splat(kIntegers + kBias));
-    exponent = Sub(exponent, IfThenElseZero(subnormal, splat<T>(kFractionBits)));
-
-    V result = MulAdd(exponent, splat(C::kLn2Low), log_near_one(m));
-    result = MulAdd(exponent, splat(C::kLn2High), result);
+    Decomposed parts = decompose(IfThenElse(subnormal, Mul(x, splat(kIntegers)), x));
+    parts.exponent = Sub(parts.exponent, IfThenElseZero(subnormal, splat<T>(kFractionBits)));
+    V result = log_of(parts);
     result = IfThenElse(Lt(x, splat(kInfinity<T>)), result, x);
     result = IfThenElse(Lt(x, splat<T>(0)), NaN(kFull<T>), result);
     return IfThenElse(Eq(x, splat<T>(0)), splat(-kInfinity<T>), result);
   }
 
- private:
+ protected:
   using C = Constants<T>;
   using Bits = hwy::MakeUnsigned<T>;
   static constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
@@ -112,6 +111,11 @@ class Elementary {
   /// x = exponent * ln 2 + rest. `rounded` is the exponent plus kRounder.
   struct Split {
     V rounded, exponent, rest;
+  };
+
+  /// x = 2^exponent * m, with m from sqrt(1/2) to sqrt(2).
+  struct Decomposed {
+    V exponent, m;
   };
 
   static HWY_INLINE Vector<Bits> bits(V x) { return BitCast(kFull<Bits>, x); }
@@ -133,25 +137,37 @@ class Elementary {
   template <std::size_t N>
   static HWY_INLINE V polynomial(V x, const std::array<T, N>& terms) {
     V sum = splat(terms[N - 1]);
-    GRAFT_UNROLL
-    for (std::size_t i = 2; i <= N; ++i) {
+    _Pragma("GCC unroll 32") for (std::size_t i = 2; i <= N; ++i) {
       sum = MulAdd(sum, x, splat(terms[N - i]));
     }
     return sum;
   }
 
+  /// exp(x) - 1, for x whose exponential is a normal number.
+  static HWY_INLINE V exp_less_one(V x) {
+    const Split x_split = split(x);
+    const V scale = power_of_two(x_split.rounded);
+    return MulSub(Mul(scale, x_split.rest), polynomial(x_split.rest, C::kExp),
+                  Sub(splat<T>(1), scale));
+  }
+
+  /// For a positive normal number.
+  static HWY_INLINE Decomposed decompose(V x) {
+    const auto least_m = bits(splat(std::numbers::sqrt2_v<T> / 2));
+    const auto biased = ShiftRight<kFractionBits>(Add(bits(x), Sub(bits(splat<T>(1)), least_m)));
+    return {Sub(Or(real(biased), splat(kIntegers)), splat(kIntegers + kBias)),
+            real(Add(Sub(bits(x), ShiftLeft<kFractionBits>(biased)), bits(splat<T>(1))))};
+  }
+
   /// log(1 + f) = 2 atanh(s), with s = f / (2 + f). As 2s = f - s f, the exact f carries most of
   /// it.
-  static HWY_INLINE V log_near_one(V m) {
-    const V f = Sub(m, splat<T>(1));
-    const V s = Div(f, Add(m, splat<T>(1)));
+  static HWY_INLINE V log_of(const Decomposed& x) {
+    constexpr auto kTerms = odd_reciprocals<T, C::kLogTerms>(2, 1);
+    const V f = Sub(x.m, splat<T>(1));
+    const V s = Div(f, Add(x.m, splat<T>(1)));
     const V square = Mul(s, s);
-    V series = splat<T>(0);
-    GRAFT_UNROLL
-    for (std::size_t i = C::kLogTerms; i > 0; --i) {
-      series = MulAdd(series, square, splat(T{2} / static_cast<T>(2 * i + 1)));
-    }
-    return NegMulAdd(s, NegMulAdd(series, square, f), f);
+    const V near_one = NegMulAdd(s, NegMulAdd(polynomial(square, kTerms), square, f), f);
+    return MulAdd(x.exponent, splat(C::kLn2High), MulAdd(x.exponent, splat(C::kLn2Low), near_one));
   }
 };
 

@@ -1,9 +1,6 @@
 // The floating-point instructions of a Map program, and the activations, as block loops.
 #pragma once
 
-#include <cmath>
-#include <functional>
-
 #include "simd/elementary.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -86,74 +83,6 @@ void block_loop(void* result, const void* a, const void* b, const void* c, Index
     store(evaluate<Operation>(arguments, i, kStep), target + i);
   }
   store(tail, target + last);
-}
-
-// Bools are bytes, so these two mix widths. The compiler vectorises that better than masks would.
-template <class Comparison, class T>
-void compare_loop(void* result, const void* a, const void* b, const void* /*c*/, Index count) {
-  for (Index i = 0; i < count; ++i) {
-    static_cast<bool*>(result)[i] =
-        Comparison()(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
-  }
-}
-
-template <class T>
-void where_loop(void* result, const void* a, const void* b, const void* c, Index count) {
-  for (Index i = 0; i < count; ++i) {
-    const T if_true = static_cast<const T*>(b)[i];
-    const T if_false = static_cast<const T*>(c)[i];
-    static_cast<T*>(result)[i] = static_cast<const std::uint8_t*>(a)[i] != 0 ? if_true : if_false;
-  }
-}
-
-/// Calls a function of the C library for each element.
-template <class T, auto kFunction>
-void library_loop(void* result, const void* a, const void* b, const void* /*c*/, Index count) {
-  for (Index i = 0; i < count; ++i) {
-    const T first = static_cast<const T*>(a)[i];
-    if constexpr (std::is_invocable_v<decltype(kFunction), T>) {
-      static_cast<T*>(result)[i] = kFunction(first);
-    } else {
-      static_cast<T*>(result)[i] = kFunction(first, static_cast<const T*>(b)[i]);
-    }
-  }
-}
-
-template <class T>
-BlockLoop float_instruction(Opcode opcode) {
-  // clang-format off
-  switch (opcode) {
-    case Opcode::where: return where_loop<T>;
-    case Opcode::negate: return block_loop<operation::Negate, T>;
-    case Opcode::abs: return block_loop<operation::Magnitude, T>;
-    case Opcode::add: return block_loop<operation::Sum, T>;
-    case Opcode::subtract: return block_loop<operation::Difference, T>;
-    case Opcode::multiply: return block_loop<operation::Product, T>;
-    case Opcode::divide: return block_loop<operation::Quotient, T>;
-    case Opcode::minimum: return block_loop<operation::Minimum, T>;
-    case Opcode::maximum: return block_loop<operation::Maximum, T>;
-    case Opcode::floor: return block_loop<operation::RoundDown, T>;
-    case Opcode::sqrt: return block_loop<operation::SquareRoot, T>;
-    case Opcode::exp: return block_loop<operation::Exp, T>;
-    case Opcode::log: return block_loop<operation::Log, T>;
-    case Opcode::tanh: return block_loop<operation::Tanh, T>;
-    case Opcode::sigmoid: return block_loop<operation::Sigmoid, T>;
-    case Opcode::sin: return library_loop<T, static_cast<T (*)(T)>(std::sin)>;
-    case Opcode::cos: return library_loop<T, static_cast<T (*)(T)>(std::cos)>;
-    case Opcode::log1p: return library_loop<T, static_cast<T (*)(T)>(std::log1p)>;
-    case Opcode::expm1: return library_loop<T, static_cast<T (*)(T)>(std::expm1)>;
-    case Opcode::erf: return library_loop<T, static_cast<T (*)(T)>(std::erf)>;
-    case Opcode::round: return library_loop<T, static_cast<T (*)(T)>(std::rint)>;
-    case Opcode::atan2: return library_loop<T, static_cast<T (*)(T, T)>(std::atan2)>;
-    case Opcode::pow: return library_loop<T, static_cast<T (*)(T, T)>(std::pow)>;
-    case Opcode::fmod: return library_loop<T, static_cast<T (*)(T, T)>(std::fmod)>;
-    case Opcode::equal: return compare_loop<std::equal_to<>, T>;
-    case Opcode::not_equal: return compare_loop<std::not_equal_to<>, T>;
-    case Opcode::less: return compare_loop<std::less<>, T>;
-    case Opcode::less_equal: return compare_loop<std::less_equal<>, T>;
-    default: return nullptr;
-  }
-  // clang-format on
 }
 
 }  // namespace graft::native::HWY_NAMESPACE

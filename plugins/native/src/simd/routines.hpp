@@ -119,6 +119,12 @@ struct Panels {
   Index panel_stride;
 };
 
+/// Loops for the common casts and integers. Null where the baseline's loop has to do.
+struct WideLoops {
+  BlockLoop (*cast)(DType from, DType to);
+  BlockLoop (*integer)(Opcode opcode, DType dtype);
+};
+
 /// The routines for one of float32 and float64.
 struct FloatRoutines {
   Index bytes, lanes;
@@ -145,6 +151,7 @@ struct StreamRoutines;
 
 struct Routines {
   FloatRoutines f32, f64;
+  WideLoops wide;
   std::array<CopyRoutine, 4> copy;  ///< For elements of 1, 2, 4 and 8 bytes.
   const StreamRoutines* streams;
 };

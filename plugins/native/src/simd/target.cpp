@@ -1,5 +1,6 @@
 // Compiled once for each instruction set. The build names the table in GRAFT_ROUTINES.
 #include "simd/copy.hpp"
+#include "simd/instructions.hpp"
 #include "simd/pack.hpp"
 #include "simd/pool.hpp"
 #include "simd/softmax.hpp"
@@ -14,7 +15,7 @@ template <class T>
 constexpr FloatRoutines kFloatRoutines{
     .bytes = sizeof(T),
     .lanes = kLanes<T>,
-    .instruction = float_instruction<T>,
+    .instruction = std::is_same_v<T, float> ? float32_instruction : float64_instruction,
     .multiply_add = block_loop<operation::MultiplyAdd, T>,
     .relu = block_loop<operation::Relu, T>,
     .sigmoid_gradient = block_loop<operation::SigmoidGradient, T>,
@@ -38,6 +39,7 @@ extern const StreamRoutines kStreamRoutines;
 
 constexpr Routines kRoutines{kFloatRoutines<float>,
                              kFloatRoutines<double>,
+                             {wide_cast, wide_integer_instruction},
                              {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
                               copy_plane<std::uint32_t>, copy_plane<std::uint64_t>},
                              &kStreamRoutines};

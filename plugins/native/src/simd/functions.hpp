@@ -1,0 +1,213 @@
+// More of the C library's functions, on vectors. Each covers the common arguments, and says which
+// lanes it leaves to the library. Their exact steps count on a fused multiply-add.
+#pragma once
+
+#include "simd/elementary.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+
+template <class T>
+struct FunctionConstants;
+
+template <>
+struct FunctionConstants<float> {
+  /// Each part is what the ones before it leave of pi / 2.
+  static constexpr std::array kHalfPi{0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
+  /// Up to here, a rounded quotient finds the nearest quarter turn closely enough.
+  static constexpr float kLargestAngle = 0x1p17F;
+  /// Enough that each series' remainder is under half an ulp.
+  static constexpr std::size_t kSineTerms = 4, kCosineTerms = 5, kArctangentTerms = 8;
+  /// Past this the error function rounds to one.
+  static constexpr float kErfLimit = 4;
+  /// log(erfc(x)) / x, lowest power first: minimax for erf's relative error, which is 3.6e-8.
+  static constexpr std::array kLogErfc{-0x1.20dd76p+0F, -0x1.45f29ap-1F,  -0x1.a520aap-4F,
+                                       0x1.3c9034p-6F,  -0x1.ae9506p-13F, -0x1.483a7ep-10F,
+                                       0x1.8fa86ep-12F, -0x1.55ab9ep-15F};
+  /// The logarithm of the largest power: just short of overflow and of the subnormals.
+  static constexpr float kLargestLog = 87;
+};
+
+template <>
+struct FunctionConstants<double> {
+  static constexpr std::array kHalfPi{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54,
+                                      -0x1.f1976b7ed8fbcp-110};
+  static constexpr double kLargestAngle = 0x1p32;
+  static constexpr std::size_t kSineTerms = 8, kCosineTerms = 9, kArctangentTerms = 19;
+  static constexpr double kErfLimit = 6;
+  /// To a relative error of 2.6e-16.
+  static constexpr std::array kLogErfc{
+      -0x1.20dd750429b6cp+0,  -0x1.45f306dc9cc1bp-1,  -0x1.a4f4e2a14c201p-4,
+      0x1.3966856f907f0p-6,   0x1.b6b76497ba286p-13,  -0x1.bca740162fcd7p-10,
+      0x1.356cac03c9c28p-11,  -0x1.b5457b1b86666p-16, -0x1.0c96e01f16bd7p-14,
+      0x1.e48794cc0a91fp-16,  -0x1.27d0aa8b71d37p-19, -0x1.184361396d992p-18,
+      0x1.88660ff2c3524p-19,  -0x1.394424e52f3e6p-20, 0x1.62e629001e490p-22,
+      -0x1.2b518f41fe324p-24, 0x1.785200a29ed35p-27,  -0x1.579ee5b634875p-30,
+      0x1.aecf57673d436p-34,  -0x1.4b2fcd7cc7261p-38, 0x1.d59c1671f27c4p-44};
+  /// A power's error grows with its logarithm, and is about half of the promised 16 ulp here.
+  static constexpr double kLargestLog = 200;
+};
+
+/// The Taylor terms 1 / n!, -1 / (n + 2)!, ... from n = `first` on, for a positive `sign`.
+template <class T, std::size_t kCount>
+constexpr std::array<T, kCount> circular_terms(int first, double sign) {
+  std::array<T, kCount> terms{};
+  double term = sign;
+  for (int n = 2; n <= first; ++n) {
+    term /= n;
+  }
+  for (T& each : terms) {
+    each = static_cast<T>(term);
+    term /= -(first + 1) * (first + 2);
+    first += 2;
+  }
+  return terms;
+}
+
+template <class T>
+class Functions : Elementary<T> {
+ public:
+  using V = Vector<T>;
+  using Lanes = Mask<ScalableTag<T>>;
+
+  /// `value` is right in the `covered` lanes.
+  struct Attempt {
+    V value;
+    Lanes covered;
+  };
+
+  static HWY_INLINE Attempt sin(V x, V /*unused*/) {
+    const Attempt result = shifted_sine(Abs(x), 0);
+    return {Xor(result.value, And(x, SignBit(kFull<T>))), result.covered};
+  }
+
+  static HWY_INLINE Attempt cos(V x, V /*unused*/) { return shifted_sine(Abs(x), 1); }
+
+  /// The logarithm of the rounded sum, and to first order that of what the rounding lost.
+  static HWY_INLINE Attempt log1p(V x, V /*unused*/) {
+    const V sum = Add(x, splat<T>(1));
+    const V lost = Sub(x, Sub(sum, splat<T>(1)));
+    const V value = Add(E::log_of(E::decompose(sum)), Div(lost, sum));
+    return {CopySign(value, x), is_positive_normal(sum)};
+  }
+
+  static HWY_INLINE Attempt expm1(V x, V /*unused*/) {
+    return {E::exp_less_one(at_least(splat(-F::kLargestLog), x)), Lt(x, splat(F::kLargestLog))};
+  }
+
+  /// 1 - exp(log(erfc(x))), which needs no cases: it neither cancels near 0 nor overshoots 1.
+  static HWY_INLINE Attempt erf(V x, V /*unused*/) {
+    const V size = at_most(splat(F::kErfLimit), Abs(x));
+    return {CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x), all()};
+  }
+
+  static HWY_INLINE Attempt round(V x, V /*unused*/) { return {Round(x), all()}; }
+
+  static HWY_INLINE Attempt atan2(V y, V x) {
+    constexpr T kPi = std::numbers::pi_v<T>;
+    constexpr auto kTerms = odd_reciprocals<T, F::kArctangentTerms>(-1, -1);
+    const Lanes is_steep = Gt(Abs(y), Abs(x));
+    const V rise = IfThenElse(is_steep, Abs(x), Abs(y));
+    const V run = IfThenElse(is_steep, Abs(y), Abs(x));
+    const V both = Add(rise, run);
+    // Past pi / 8, the angle is measured from the diagonal.
+    const Lanes is_far = Gt(rise, Mul(run, splat(std::numbers::sqrt2_v<T> - 1)));
+    const V slope = Div(IfThenElse(is_far, Sub(rise, run), rise), IfThenElse(is_far, both, run));
+    V angle = Add(odd_series(slope, kTerms), IfThenElseZero(is_far, splat(kPi / 4)));
+    angle = IfThenElse(is_steep, Sub(splat(kPi / 2), angle), angle);
+    angle = IfThenElse(Lt(x, splat<T>(0)), Sub(splat(kPi), angle), angle);
+    return {CopySign(angle, y), is_positive_normal(both)};
+  }
+
+  static HWY_INLINE Attempt pow(V x, V y) {
+    const Sum log = long_log(Abs(x));
+    const V high = Mul(y, log.high);
+    const V low = MulAdd(y, log.low, MulSub(y, log.high, high));
+    const auto parts = E::split(high);
+    const V rest = Add(parts.rest, low);
+    const V near_one = MulAdd(E::polynomial(rest, Constants<T>::kExp), rest, splat<T>(1));
+    const V size = Mul(near_one, E::power_of_two(parts.rounded));
+
+    const V half = Mul(y, splat<T>(0.5));
+    const Lanes is_real = Or(Gt(x, splat<T>(0)), Eq(y, Round(y)));
+    const Lanes in_range = And(is_positive_normal(Abs(x)), Lt(Abs(high), splat(F::kLargestLog)));
+    return {IfThenElse(Eq(half, Round(half)), size, CopySign(size, x)), And(is_real, in_range)};
+  }
+
+  /// Exact while the quotient has a fraction. Rounding makes it too large by at most one.
+  static HWY_INLINE Attempt fmod(V x, V y) {
+    const V times = Floor(Div(Abs(x), Abs(y)));
+    const V rest = NegMulAdd(times, Abs(y), Abs(x));
+    const V value = IfThenElse(Lt(rest, splat<T>(0)), Add(rest, Abs(y)), rest);
+    return {CopySign(value, x), And(Lt(times, splat(E::kIntegers)), is_positive_normal(Abs(y)))};
+  }
+
+ private:
+  using E = Elementary<T>;
+  using F = FunctionConstants<T>;
+
+  /// A number with more digits than one float holds.
+  struct Sum {
+    V high, low;
+  };
+
+  static HWY_INLINE Lanes all() { return FirstN(kFull<T>, kLanes<T>); }
+
+  static HWY_INLINE Lanes is_positive_normal(V x) {
+    return And(Ge(x, splat(std::numeric_limits<T>::min())), Lt(x, splat(kInfinity<T>)));
+  }
+
+  /// x + terms[0] x^3 + terms[1] x^5 + ...
+  template <std::size_t N>
+  static HWY_INLINE V odd_series(V x, const std::array<T, N>& terms) {
+    const V square = Mul(x, x);
+    return MulAdd(Mul(x, square), E::polynomial(square, terms), x);
+  }
+
+  /// sin(x + quarters * pi / 2), for x of at least zero.
+  static HWY_INLINE Attempt shifted_sine(V x, T quarters) {
+    constexpr auto kSine = circular_terms<T, F::kSineTerms>(3, -1);
+    constexpr auto kCosine = circular_terms<T, F::kCosineTerms>(0, 1);
+    constexpr int kSignBit = 8 * sizeof(T) - 1;
+    // The last two bits of the rounded sum are the quadrant.
+    const V rounder = splat(E::kIntegers + quarters);
+    const V rounded = MulAdd(x, splat(2 * std::numbers::inv_pi_v<T>), rounder);
+    const V turns = Sub(rounded, rounder);
+    V rest = x;
+    for (const T part : F::kHalfPi) {
+      rest = NegMulAdd(turns, splat(part), rest);
+    }
+    const Lanes is_odd =
+        RebindMask(kFull<T>, TestBit(E::bits(rounded), splat<typename E::Bits>(1)));
+    const V size =
+        IfThenElse(is_odd, E::polynomial(Mul(rest, rest), kCosine), odd_series(rest, kSine));
+    const V sign = And(E::real(ShiftLeft<kSignBit - 1>(E::bits(rounded))), SignBit(kFull<T>));
+    return {Xor(size, sign), Lt(x, splat(F::kLargestAngle))};
+  }
+
+  /// For `large` of at least the size of `small`, or zero.
+  static HWY_INLINE Sum exact_sum(V large, V small) {
+    const V high = Add(large, small);
+    return {high, Add(Sub(large, high), small)};
+  }
+
+  /// The logarithm of a normal number with five more bits, which a large exponent would magnify.
+  /// It is 2 atanh(s) as in Elementary, with the part of s that the division rounds off.
+  static HWY_INLINE Sum long_log(V x) {
+    using C = Constants<T>;
+    constexpr auto kTerms = odd_reciprocals<T, C::kLogTerms + 1>(2, 1);
+    const auto parts = E::decompose(x);
+    const V one = splat<T>(1);
+    const V f = Sub(parts.m, one);
+    const V s = Div(f, Add(parts.m, one));
+    const V square = Mul(s, s);
+    const V remainder = NegMulAdd(s, f, Sub(f, Add(s, s)));
+    const V lost = Mul(remainder, Add(Sub(one, s), square));
+    const Sum head = exact_sum(Mul(parts.exponent, splat(C::kLn2High)), Add(s, s));
+    const V least = MulAdd(parts.exponent, splat(C::kLn2Low), Add(lost, head.low));
+    return exact_sum(head.high, MulAdd(Mul(s, square), E::polynomial(square, kTerms), least));
+  }
+};
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

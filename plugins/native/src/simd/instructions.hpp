@@ -1,0 +1,13 @@
+// What instructions.cpp adds to an instruction set's table of routines.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+namespace graft::native::HWY_NAMESPACE {
+
+BlockLoop float32_instruction(Opcode opcode);
+BlockLoop float64_instruction(Opcode opcode);
+BlockLoop wide_cast(DType from, DType to);
+BlockLoop wide_integer_instruction(Opcode opcode, DType dtype);
+
+}  // namespace graft::native::HWY_NAMESPACE
