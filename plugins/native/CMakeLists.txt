@@ -17,6 +17,8 @@ graft_add_plugin(native
   src/image/pool.cpp
   src/product/blocking.cpp
   src/product/cost.cpp
+  src/product/ending.cpp
+  src/product/epilogue.cpp
   src/product/mapping.cpp
   src/product/product.cpp
   src/product/worker.cpp

@@ -3,6 +3,7 @@
 
 #include "elementwise/activation.hpp"
 #include "elementwise/softmax.hpp"
+#include "fused/kernels.hpp"
 #include "image/convolution.hpp"
 #include "image/plain_convolution.hpp"
 #include "image/pool.hpp"
@@ -25,6 +26,7 @@ class Native : public Machine {
     plugin::offer<SoftmaxKernel<Softmax>, SoftmaxKernel<SoftmaxGradient>, SoftmaxKernel<LogSoftmax>,
                   SoftmaxKernel<LogSoftmaxGradient>, GemmKernel, PoolKernel<MaxPool>,
                   PoolKernel<MaxPoolGradient>, MapKernel, ReduceKernel>(*this);
+    plugin::offer<FusedGemmKernel, FusedConvolutionKernel>(*this);
     offer_streams(*this);
   }
 

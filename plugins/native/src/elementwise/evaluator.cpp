@@ -1,5 +1,7 @@
 #include "elementwise/evaluator.hpp"
 
+#include "loops/workspace.hpp"
+
 namespace graft::native {
 
 using Action = Schedule::Action;
@@ -33,7 +35,12 @@ const void* Evaluator::evaluate(const Box& box) {
     addresses_[i] = plugin::address_of<std::byte>(operands_[i]) +
                     tiling_.offset(box, i) * schedule_.operand_bytes[i];
   }
+  const bool prefetches = !schedule_.prefetched_operands.empty();
+  const Index share = prefetches ? divide_up(box.size, std::ssize(schedule_.each_box)) : 0;
+  Index ahead = box.size;
   for (const Action& action : schedule_.each_box) {
+    if (prefetches) prefetch({ahead, ahead + share});
+    ahead += share;
     if (action.kind == Action::Kind::compute) {
       compute(action, box.size);
     } else if (action.kind == Action::Kind::gather) {
@@ -46,6 +53,17 @@ const void* Evaluator::evaluate(const Box& box) {
   }
   last_extent_ = box.extent;
   return addresses_[schedule_.result];
+}
+
+/// `elements` count from the start of the box. Those past its end are most likely the next box's.
+void Evaluator::prefetch(Range elements) const {
+  constexpr int kSecondCache = 2;
+  for (const std::size_t i : schedule_.prefetched_operands) {
+    const Index bytes = schedule_.operand_bytes[i];
+    for (Index at = elements.first * bytes; at < elements.last * bytes; at += kCacheLine) {
+      __builtin_prefetch(addresses_[i] + at, 0, kSecondCache);
+    }
+  }
 }
 
 void Evaluator::compute(const Action& action, Index count) {

@@ -15,6 +15,7 @@ class Evaluator {
   const void* evaluate(const Box& box);
 
  private:
+  void prefetch(Range elements) const;
   void compute(const Schedule::Action& action, Index count);
   void gather(const Schedule::Action& action, const Box& box);
   void transfer(const Schedule::Action& action, const Box& box);

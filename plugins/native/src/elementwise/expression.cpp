@@ -13,6 +13,12 @@ bool has_one_element(const Layout& layout) {
   return true;
 }
 
+/// Whether the first two arguments may change places. A fused product's may, like its sum's.
+bool commutes(Opcode opcode) {
+  return opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::minimum ||
+         opcode == Opcode::maximum;
+}
+
 /// Roughly the cycles that an instruction takes for one vector.
 double vector_cycles(Opcode opcode) {
   const bool slow =
@@ -36,6 +42,7 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
   }
   count_readers();
   fuse_products(program, machine);
+  keep_uniforms_single(program, machine);
   estimate(program, machine);
 }
 
@@ -113,6 +120,25 @@ void Expression::fuse_products(const MapProgram& program, const Machine& machine
   }
 }
 
+void Expression::keep_uniforms_single(const MapProgram& program, const Machine& machine) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Value& value = values[i];
+    if (value.kind != Kind::computed || value.uniform) continue;
+    std::vector<std::size_t>& arguments = value.arguments;
+    if (commutes(opcode_of(program.instructions[i])) && values[arguments[1]].uniform) {
+      std::swap(arguments[0], arguments[1]);
+    }
+    unsigned singles = 0;
+    for (std::size_t j = 0; j < arguments.size(); ++j) {
+      if (values[arguments[j]].uniform) singles |= 1U << j;
+    }
+    if (const BlockLoop loop = machine.wide_loops().with_singles(value.loop, singles)) {
+      value.loop = loop;
+      value.takes_singles = true;
+    }
+  }
+}
+
 void Expression::estimate(const MapProgram& program, const Machine& machine) {
   // Intermediate values share buffers, and few programs need more than this many at once.
   constexpr int kTemporaries = 3;
@@ -121,10 +147,13 @@ void Expression::estimate(const MapProgram& program, const Machine& machine) {
   int computed = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Value& value = values[i];
-    if (value.readers == 0) continue;
-    const bool is_temporary = value.kind == Kind::computed && !value.uniform;
-    if (!is_temporary || ++computed <= kTemporaries) bytes_per_element += value.bytes;
-    if (value.uniform) continue;
+    if (value.readers == 0 || value.uniform) continue;
+    if (value.kind != Kind::computed || ++computed <= kTemporaries)
+      bytes_per_element += value.bytes;
+    for (const std::size_t argument : value.arguments) {
+      const bool is_spread = values[argument].uniform && !value.takes_singles;
+      if (is_spread) bytes_per_element += values[argument].bytes;
+    }
     const double vectors = static_cast<double>(value.bytes) / vector_bytes;
     cycles_per_element += vectors * vector_cycles(opcode_of(program.instructions[i]));
   }

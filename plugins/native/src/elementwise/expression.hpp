@@ -20,6 +20,7 @@ struct Expression {
     std::uint64_t bits = 0;    ///< Of a constant, which fills its first bytes.
     BlockLoop loop = nullptr;  ///< Of a computed value, like its arguments.
     std::vector<std::size_t> arguments{};
+    bool takes_singles = false;  ///< Whether the loop reads one element of a uniform argument.
   };
 
   /// `operands` are the program's inputs, then whatever it writes.
@@ -41,6 +42,7 @@ struct Expression {
                        const Machine& machine) const;
   void count_readers();
   void fuse_products(const MapProgram& program, const Machine& machine);
+  void keep_uniforms_single(const MapProgram& program, const Machine& machine);
   void estimate(const MapProgram& program, const Machine& machine);
 };
 

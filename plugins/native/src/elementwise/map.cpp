@@ -8,10 +8,14 @@ MapKernel::MapKernel(const Problem& problem, const Machine& machine)
     : MapKernel(Expression(problem.params, problem.operands, machine), problem, machine) {}
 
 MapKernel::MapKernel(const Expression& expression, const Problem& problem, const Machine& machine)
+    : MapKernel(expression, problem.operands,
+                {problem.inputs.size(), box_elements(expression, machine)}, machine) {}
+
+MapKernel::MapKernel(const Expression& expression, std::span<const Operand> operands, Boxes boxes,
+                     const Machine& machine)
     : host_(machine.host),
-      tiling_(expression.shape, expression.streams, problem.inputs.size(),
-              {box_elements(expression, machine), kMaxRank}),
-      schedule_(schedule(expression, tiling_, problem.operands, Outputs::stored, machine)),
+      tiling_(expression.shape, expression.streams, boxes.leader, {boxes.elements, kMaxRank}),
+      schedule_(native::schedule(expression, tiling_, operands, Outputs::stored, machine)),
       box_count_(tiling_.box_count(Tiling::kAllAxes)) {
   const auto elements = static_cast<double>(element_count(expression.shape));
   task_count_ = std::min(machine.task_count(elements * expression.cycles_per_element), box_count_);

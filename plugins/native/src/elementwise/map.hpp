@@ -13,11 +13,25 @@ class MapKernel : public plugin::Implements<Map> {
   static Support supports(const Problem& problem) { return support_for(problem.params); }
   MapKernel(const Problem& problem, const Machine& machine);
 
+  /// Boxes follow the memory order of stream `leader`, and hold at most this many elements.
+  struct Boxes {
+    std::size_t leader;
+    Index elements;
+  };
+  /// Takes the shape and the strides from `expression`, and not from `operands`.
+  MapKernel(const Expression& expression, std::span<const Operand> operands, Boxes boxes,
+            const Machine& machine);
+
   static MapKernel copy(const Layout& from, const Layout& to, const Machine& machine);
   static MapKernel zero(const Layout& target, const Machine& machine);
 
   std::size_t workspace_bytes() const;
   void run(const Call& call) const;
+
+  // For a kernel that evaluates the boxes itself.
+  const Tiling& tiling() const { return tiling_; }
+  const Schedule& schedule() const { return schedule_; }
+  Index task_count() const { return task_count_; }
 
  private:
   MapKernel(const Expression& expression, const Problem& problem, const Machine& machine);

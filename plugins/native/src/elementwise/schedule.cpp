@@ -49,6 +49,7 @@ class Scheduler {
           transfer(Action::Kind::scatter, from, outputs_[output], operand_of(output)));
     }
     schedule_.buffer_bytes = buffers_.size();
+    choose_prefetches();
     return std::move(schedule_);
   }
 
@@ -59,6 +60,23 @@ class Scheduler {
     int readers_left = 0;
     bool temporary = false;
   };
+
+  /// Only a box's first actions load operands, so memory would idle while the others run.
+  void choose_prefetches() {
+    // Operands smaller than this tend to stay in the last cache, where asking early only costs.
+    constexpr Index kFarBytes = 32 << 20;
+    constexpr std::size_t kLeastActions = 3;
+    Index bytes = 0;
+    for (const std::size_t i : schedule_.moving_operands) {
+      const bool is_input_too = i >= operand_of(0) && operands_[i].aliases != 0;
+      if (!tiling_.is_dense(i) || is_input_too) continue;
+      schedule_.prefetched_operands.push_back(i);
+      bytes += std::min(operands_[i].size(), kFarBytes) * schedule_.operand_bytes[i];
+    }
+    if (bytes < kFarBytes || schedule_.each_box.size() < kLeastActions) {
+      schedule_.prefetched_operands.clear();
+    }
+  }
 
   std::size_t operand_of(std::size_t output) const { return operands_.size() - stored_ + output; }
 
@@ -145,7 +163,8 @@ class Scheduler {
     Action action{.kind = Action::Kind::compute, .loop = value.loop};
     for (std::size_t j = 0; j < value.arguments.size(); ++j) {
       const std::size_t argument = value.arguments[j];
-      action.arguments[j] = value.uniform ? states_[argument].location : block_of(argument);
+      const bool as_it_is = value.uniform || value.takes_singles;
+      action.arguments[j] = as_it_is ? states_[argument].location : block_of(argument);
       State& state = states_[argument];
       if (--state.readers_left == 0 && state.temporary) {
         free_blocks_[values_[argument].bytes].push_back(state.location);

@@ -36,7 +36,8 @@ struct Schedule {
 
   std::vector<Location> locations;  ///< The first are the operands'.
   std::vector<Index> operand_bytes;
-  std::vector<std::size_t> moving_operands;  ///< Those whose address depends on the box.
+  std::vector<std::size_t> moving_operands;      ///< Those whose address depends on the box.
+  std::vector<std::size_t> prefetched_operands;  ///< Dense ones that come from far away.
   std::vector<Action> once, each_box;
   Index buffer_bytes = 0;
   std::size_t result = 0;  ///< The location of the first output.

@@ -14,7 +14,8 @@ Tiling::Tiling(const Shape& shape, const std::vector<Strides>& streams, std::siz
   while (axes_.size() < 2) {
     axes_.insert(axes_.begin(), {1, std::vector<Index>(streams.size())});
   }
-  size_boxes(limits, bring_crosswise_axis_inward());
+  crosswise_ = bring_crosswise_axis_inward();
+  size_boxes(limits, crosswise_);
 }
 
 /// If a stream is consecutive along another axis than the innermost, makes that the next one, so
@@ -81,6 +82,21 @@ void Tiling::place(Box& box, Index index, unsigned axes) const {
     }
     box.size *= box.extent[axis];
   }
+}
+
+Box Tiling::first_box(Range elements) const {
+  Box box{.size = 1};
+  Index outer = elements.first;
+  Index room = elements.size();
+  for (std::size_t axis = rank(); axis-- > 0;) {
+    const Index extent = axes_[axis].extent;
+    box.origin[axis] = outer % extent;
+    outer /= extent;
+    box.extent[axis] = std::min({room, box_extents_[axis], extent - box.origin[axis]});
+    box.size *= box.extent[axis];
+    room = box.extent[axis] == extent ? room / extent : 1;
+  }
+  return box;
 }
 
 bool Tiling::is_uniform(std::size_t stream) const {

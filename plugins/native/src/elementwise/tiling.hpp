@@ -38,6 +38,12 @@ class Tiling {
   /// Moves `box` along those axes to its place number `index`.
   void place(Box& box, Index index, unsigned axes) const;
 
+  /// Whether the axes were reordered to transpose a stream, so that boxes leave the leader's order.
+  bool is_crosswise() const { return crosswise_; }
+  /// The largest box that holds the first of `elements`, which count in the order of the axes.
+  /// It has only consecutive ones, and is nowhere longer than the others.
+  Box first_box(Range elements) const;
+
   /// Whether a stream has one element for the whole shape.
   bool is_uniform(std::size_t stream) const;
   /// Whether a stream's elements in each box are consecutive, and in the box's order.
@@ -75,6 +81,7 @@ class Tiling {
 
   std::vector<StreamAxis> axes_;
   std::array<Index, kMaxRank> box_extents_{}, box_counts_{};
+  bool crosswise_;
 };
 
 }  // namespace graft::native

@@ -33,13 +33,14 @@ Axes ConvolutionProduct::best_order(ConvolutionGeometry geometry, const Machine&
   return cycles_in(planar) < kClearGain * cycles_in(interleaved) ? planar : interleaved;
 }
 
-ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine)
-    : ConvolutionProduct(geometry, choose_image(geometry, machine), machine) {}
+ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine,
+                                       const OptionalEpilogue& epilogue)
+    : ConvolutionProduct(geometry, choose_image(geometry, machine), machine, epilogue) {}
 
 ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Image& image,
-                                       const Machine& machine)
+                                       const Machine& machine, const OptionalEpilogue& epilogue)
     : writes_x_(geometry.pass == Pass::data_gradient),
-      product_(geometry.contraction(image.layout), machine) {
+      product_(geometry.contraction(image.layout), machine, epilogue) {
   const Operand& x = geometry.x;
   if (!writes_x_) {
     zero_padding(geometry, image.layout, machine);
@@ -92,7 +93,9 @@ void ConvolutionProduct::run(const plugin::Call& call) const {
     run_on(zeroing.kernel, rest, image + zeroing.offset);
   }
   if (copy_ && !writes_x_) run_on(*copy_, rest, x, image + interior_offset_);
-  run_on(product_, rest, operands[kA], operands[kB], operands[kC]);
+  const std::array buffers{buffer_at(operands[kA]), buffer_at(operands[kB]),
+                           buffer_at(operands[kC])};
+  product_.run({buffers.data(), buffer_at(rest)}, call.buffers + kC);
   if (copy_ && writes_x_) run_on(*copy_, rest, image + interior_offset_, x);
 }
 

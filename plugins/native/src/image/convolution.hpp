@@ -11,7 +11,9 @@ class ConvolutionProduct {
   /// The order of axes in which y or dx is computed fastest.
   static Axes best_order(ConvolutionGeometry geometry, const Machine& machine);
 
-  ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine);
+  /// An epilogue's operands come after those of the pass, as for a Product.
+  ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine,
+                     const OptionalEpilogue& epilogue);
 
   std::size_t workspace_bytes() const;
   std::vector<plugin::Packing> packings() const { return product_.packings(); }
@@ -35,7 +37,7 @@ class ConvolutionProduct {
 
   static Image choose_image(const ConvolutionGeometry& geometry, const Machine& machine);
   ConvolutionProduct(const ConvolutionGeometry& geometry, const Image& image,
-                     const Machine& machine);
+                     const Machine& machine, const OptionalEpilogue& epilogue);
   void zero_padding(const ConvolutionGeometry& geometry, Layout image, const Machine& machine);
 
   bool writes_x_;
@@ -56,8 +58,9 @@ class ConvolutionKernel : public plugin::Implements<C>, public ConvolutionProduc
     return std::move(support).preferring(kC, best_order(geometry, machine));
   }
 
-  ConvolutionKernel(const Problem<C>& problem, const Machine& machine)
-      : ConvolutionProduct(ConvolutionGeometry::of(problem), machine) {}
+  ConvolutionKernel(const Problem<C>& problem, const Machine& machine,
+                    const OptionalEpilogue& epilogue = {})
+      : ConvolutionProduct(ConvolutionGeometry::of(problem), machine, epilogue) {}
 
   void run(const plugin::Call& call) const { ConvolutionProduct::run(call); }
 };

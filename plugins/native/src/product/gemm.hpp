@@ -9,8 +9,8 @@ namespace graft::native {
 class GemmKernel : public plugin::Implements<Gemm>, public Product {
  public:
   static Support supports(const Problem& problem) { return support_for(problem.c.dtype); }
-  GemmKernel(const Problem& problem, const Machine& machine)
-      : Product(contraction_of(problem), machine) {}
+  GemmKernel(const Problem& problem, const Machine& machine, const OptionalEpilogue& epilogue = {})
+      : Product(contraction_of(problem), machine, epilogue) {}
 
   void run(const Call& call) const { Product::run(call); }
 

@@ -22,8 +22,14 @@ Problem<Map> updating_last(MapBuilder& builder, MapValue value, std::vector<Oper
 
 }  // namespace
 
-Product::Product(const Contraction& contraction, const Machine& machine)
+Product::Product(const Contraction& contraction, const Machine& machine,
+                 const OptionalEpilogue& epilogue)
     : host_(machine.host), plan_(contraction, machine), slot_bytes_(Worker::slot_bytes(plan_)) {
+  if (epilogue) ending_ = EndingPlan::of(*epilogue, plan_.mapping);
+  if (epilogue && !ending_) {
+    epilogue_.emplace(*epilogue, plan_.mapping, plan_.blocking, machine);
+    slot_bytes_ += epilogue_->slot_bytes();
+  }
   if (plan_.mapping.stages_c) plan_finish(contraction, machine);
   const bool packs_each_call = plan_.blocking.packing == Blocking::Packing::each_call;
   const bool parallel = plan_.blocking.task_count() > 1;
@@ -32,7 +38,8 @@ Product::Product(const Contraction& contraction, const Machine& machine)
   packed_offset_ = layout.reserve(packs_each_call ? packed_bytes() : 0);
   slots_offset_ = layout.reserve(std::max({slot_bytes_ * (parallel ? host_.thread_count() : 1),
                                            add_splits_ ? add_splits_->workspace_bytes() : 0,
-                                           store_ ? store_->workspace_bytes() : 0}));
+                                           store_ ? store_->workspace_bytes() : 0,
+                                           epilogue_ ? epilogue_->workspace_bytes() : 0}));
   workspace_bytes_ = layout.size();
 }
 
@@ -50,6 +57,7 @@ void Product::plan_finish(const Contraction& contraction, const Machine& machine
     add_splits_.emplace(updating_last(builder, sum, std::vector<Operand>(splits, partial)),
                         machine);
   }
+  if (epilogue_) return;
   if (contraction.beta != 0) {
     MapBuilder builder;
     const MapValue product = builder.input(dtype);
@@ -107,24 +115,33 @@ void Product::pack_whole_b(std::byte* target, const std::byte* b, std::byte* slo
   });
 }
 
-void Product::run(const plugin::Call& call) const {
+void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operands) const {
   std::byte* const workspace = workspace_of(call);
   std::byte* const slots = workspace + slots_offset_;
   std::byte* const c = call.data<std::byte>(kC);
   Worker::Operands operands{call.data<std::byte>(kA), call.data<std::byte>(kB),
-                            store_ ? workspace + partial_offset_ : c};
+                            plan_.mapping.stages_c ? workspace + partial_offset_ : c};
   if (plan_.mapping.swapped) std::swap(operands.a, operands.b);
   if (plan_.blocking.packing == Blocking::Packing::each_call) {
     pack_whole_b(workspace + packed_offset_, operands.b, slots);
     operands.b = workspace + packed_offset_;
   }
+  const Ending ending = ending_ ? ending_->bound_to(epilogue_operands) : Ending{};
+  const bool follows = epilogue_ && epilogue_->follows_tiles();
   host_.parallel_for(plan_.blocking.task_count(), [&](Index task, std::size_t slot) {
-    Worker(plan_, slots + slot * slot_bytes_).multiply(task, operands, split_bytes_);
+    std::byte* const own = slots + slot * slot_bytes_;
+    Worker worker(plan_, own);
+    if (!follows)
+      return worker.multiply(task, operands, split_bytes_, {ending_ ? &ending : nullptr});
+    Epilogue::Follower follower(*epilogue_, epilogue_operands, own + Worker::slot_bytes(plan_));
+    worker.multiply(task, operands, split_bytes_, {.follower = &follower});
+    follower.finish();
   });
-  if (store_) finish(operands.c, c, slots);
+  if (store_ || (epilogue_ && !follows)) finish(operands.c, c, epilogue_operands, slots);
 }
 
-void Product::finish(std::byte* partial, std::byte* c, std::byte* workspace) const {
+void Product::finish(std::byte* partial, std::byte* c, const graft_buffer* epilogue_operands,
+                     std::byte* workspace) const {
   const Index splits = plan_.blocking.splits;
   std::byte* const sum = partial + (splits - 1) * split_bytes_;
   if (add_splits_) {
@@ -135,6 +152,7 @@ void Product::finish(std::byte* partial, std::byte* c, std::byte* workspace) con
     buffers[splits] = buffer_at(sum);
     add_splits_->run({buffers.data(), buffer_at(workspace)});
   }
+  if (epilogue_) return epilogue_->run(epilogue_operands, sum, workspace);
   // The store's operands end in c once or twice, as it is only written or read too.
   run_on(*store_, workspace, sum, c, c);
 }

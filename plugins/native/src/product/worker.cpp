@@ -55,7 +55,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
   strip_.prefetches = blocking_.prefetches_c;
 }
 
-void Worker::multiply(Index task, const Operands& operands, Index split_bytes) {
+void Worker::multiply(Index task, const Operands& operands, Index split_bytes, Sequel sequel) {
   const auto next_share = [&](Index count, Index parts) {
     if (parts == 1) return Range{0, count};
     return Range{0, count}.part(std::exchange(task, task / parts) % parts, parts);
@@ -67,10 +67,15 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes) {
   const Range depth_blocks = next_share(blocking_.depth_blocks, blocking_.splits);
   const Index block_tiles = even_size(tiles.size(), blocking_.block_tiles);
 
+  matrix_ = batch.first - 1;
   for_each_position(plan_.batch, batch, [&](const Offsets& at, Index /*turn*/) {
+    ++matrix_;
     strip_.c = c + at[kC] * floats_.bytes;
     for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
       for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
+        const Sequel now = block + 1 == depth_blocks.last ? sequel : Sequel{};
+        strip_.ending = now.ending;
+        follower_ = now.follower;
         strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
         strip_.b =
             block_of_b(tiles.piece(tile, block_tiles), block, operands.b + at[kB] * floats_.bytes);
@@ -125,6 +130,7 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
   strip_.rows = tables_.rows;
   for (Index strip = strips.first; strip < strips.last; ++strip) {
     const Index height = mapping_.height(strip);
+    strip_.first_row = mapping_.first_row(strip);
     strip_.columns = tables_.columns;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
@@ -134,6 +140,9 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
       floats_.tile(mapping_.form, height, spare_columns)(strip_);
     }
     strip_.rows += height;
+    if (follower_ != nullptr) {
+      follower_->add(matrix_, {strip_.first_row, strip_.first_row + height}, listed_tiles_);
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "product/blocking.hpp"
+#include "product/epilogue.hpp"
 
 namespace graft::native {
 
@@ -26,12 +26,17 @@ class Worker {
     const std::byte* b;
     std::byte* c;
   };
+  /// What happens to sums once they are complete. Either may be null.
+  struct Sequel {
+    const Ending* ending = nullptr;
+    Epilogue::Follower* follower = nullptr;
+  };
 
   static Index slot_bytes(const ProductPlan& plan);
   Worker(const ProductPlan& plan, std::byte* slot);
 
   /// Does one of the blocking's tasks. `split_bytes` lie between the results of two splits.
-  void multiply(Index task, const Operands& operands, Index split_bytes);
+  void multiply(Index task, const Operands& operands, Index split_bytes, Sequel sequel);
   /// Packs one block of b to `target`.
   void pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b);
 
@@ -67,6 +72,8 @@ class Worker {
   std::byte* packed_a_;
   std::byte* packed_b_;
   Strip strip_{};
+  Epilogue::Follower* follower_ = nullptr;  ///< Set while the last block of the depth runs.
+  Index matrix_ = 0;
 
   // What the tables and packed_b_ hold, which the next matrix of a batch can often use again.
   Index listed_depth_block_ = -1;

@@ -45,16 +45,24 @@ GRAFT_OPERATION(ReluGradient, 2, IfThenZeroElse(Le(a, splat<T>(0)), b));
 
 #undef GRAFT_OPERATION
 
+template <bool kIsSingle, class T>
+HWY_INLINE Vector<T> load_argument(const T* argument, Index i, Index count) {
+  if constexpr (kIsSingle) return splat(*argument);
+  return load_first(argument + i, count);
+}
+
 /// The operation on `count` elements from position `i` on.
-template <class Operation, class T>
+template <class Operation, unsigned kSingles, class T>
 HWY_INLINE Vector<T> evaluate(const std::array<const T*, 3>& arguments, Index i, Index count) {
-  const Vector<T> a = load_first(arguments[0] + i, count);
-  const Vector<T> b = Operation::kArity > 1 ? load_first(arguments[1] + i, count) : a;
-  const Vector<T> c = Operation::kArity > 2 ? load_first(arguments[2] + i, count) : a;
+  constexpr int kArity = Operation::kArity;
+  const auto a = load_argument < (kSingles & 1) != 0 > (arguments[0], i, count);
+  const auto b = kArity > 1 ? load_argument < (kSingles & 2) != 0 > (arguments[1], i, count) : a;
+  const auto c = kArity > 2 ? load_argument < (kSingles & 4) != 0 > (arguments[2], i, count) : a;
   return Operation::apply(a, b, c);
 }
 
-template <class Operation, class T>
+/// Each argument whose bit is set in `kSingles` is one element, which stands for all.
+template <class Operation, class T, unsigned kSingles = 0>
 void block_loop(void* result, const void* a, const void* b, const void* c, Index count) {
   constexpr Index kStep = kLanes<T>;
   // Independent chains that hide the latency of a long formula, and the loop's own cost.
@@ -62,17 +70,19 @@ void block_loop(void* result, const void* a, const void* b, const void* c, Index
   T* const target = static_cast<T*>(result);
   const std::array arguments{static_cast<const T*>(a), static_cast<const T*>(b),
                              static_cast<const T*>(c)};
-  if (count < kStep) return store_first(evaluate<Operation>(arguments, 0, count), target, count);
+  if (count < kStep) {
+    return store_first(evaluate<Operation, kSingles>(arguments, 0, count), target, count);
+  }
 
   // The last vector may overlap the one before, so it is read before anything is written in place.
   const Index last = count - kStep;
-  const Vector<T> tail = evaluate<Operation>(arguments, last, kStep);
+  const Vector<T> tail = evaluate<Operation, kSingles>(arguments, last, kStep);
   Index i = 0;
   for (; i + (kUnroll - 1) * kStep < last; i += kUnroll * kStep) {
     Vector<T> results[kUnroll];
     GRAFT_UNROLL
     for (Index j = 0; j < kUnroll; ++j) {
-      results[j] = evaluate<Operation>(arguments, i + j * kStep, kStep);
+      results[j] = evaluate<Operation, kSingles>(arguments, i + j * kStep, kStep);
     }
     GRAFT_UNROLL
     for (Index j = 0; j < kUnroll; ++j) {
@@ -80,7 +90,7 @@ void block_loop(void* result, const void* a, const void* b, const void* c, Index
     }
   }
   for (; i < last; i += kStep) {
-    store(evaluate<Operation>(arguments, i, kStep), target + i);
+    store(evaluate<Operation, kSingles>(arguments, i, kStep), target + i);
   }
   store(tail, target + last);
 }

@@ -1,5 +1,6 @@
 // More of the C library's functions, on vectors. Each covers the common arguments, and says which
-// lanes it leaves to the library. Their exact steps count on a fused multiply-add.
+// lanes it leaves to the library. Their exact steps count on a fused multiply-add. Only erf needs
+// neither.
 #pragma once
 
 #include "simd/elementary.hpp"
@@ -96,9 +97,9 @@ class Functions : Elementary<T> {
   }
 
   /// 1 - exp(log(erfc(x))), which needs no cases: it neither cancels near 0 nor overshoots 1.
-  static HWY_INLINE Attempt erf(V x, V /*unused*/) {
+  static HWY_INLINE V erf(V x) {
     const V size = at_most(splat(F::kErfLimit), Abs(x));
-    return {CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x), all()};
+    return CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x);
   }
 
   static HWY_INLINE Attempt round(V x, V /*unused*/) { return {Round(x), all()}; }

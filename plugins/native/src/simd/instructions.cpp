@@ -1,4 +1,11 @@
 // The loop for each instruction of a Map program. Compiled once for each instruction set.
+
+// GCC would otherwise leave an unrolled loop's long formulas one after the other, and few CPUs look
+// far enough ahead to overlap them. As flags, these would stop clang-tidy.
+#ifndef __clang__
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include "simd/instructions.hpp"
 
 #include <cmath>
@@ -29,6 +36,14 @@ void compare_loop(void* result, const void* a, const void* b, const void* /*c*/,
   }
 }
 
+struct ErrorFunction {
+  static constexpr int kArity = 1;
+  template <class V>
+  static HWY_INLINE V apply(V a, V /*b*/, V /*c*/) {
+    return Functions<TFromD<DFromV<V>>>::erf(a);
+  }
+};
+
 /// What the C library says of one element.
 template <class T>
 T from_library(Opcode opcode, T a, T b) {
@@ -38,7 +53,6 @@ T from_library(Opcode opcode, T a, T b) {
     case Opcode::cos: return std::cos(a);
     case Opcode::log1p: return std::log1p(a);
     case Opcode::expm1: return std::expm1(a);
-    case Opcode::erf: return std::erf(a);
     case Opcode::round: return std::rint(a);
     case Opcode::atan2: return std::atan2(a, b);
     case Opcode::pow: return std::pow(a, b);
@@ -110,7 +124,7 @@ BlockLoop float_instruction(Opcode opcode) {
     case Opcode::cos: return function_loop<T, Opcode::cos, F::cos>;
     case Opcode::log1p: return function_loop<T, Opcode::log1p, F::log1p>;
     case Opcode::expm1: return function_loop<T, Opcode::expm1, F::expm1>;
-    case Opcode::erf: return function_loop<T, Opcode::erf, F::erf>;
+    case Opcode::erf: return block_loop<ErrorFunction, T>;
     case Opcode::round: return function_loop<T, Opcode::round, F::round>;
     case Opcode::atan2: return function_loop<T, Opcode::atan2, F::atan2>;
     case Opcode::pow: return function_loop<T, Opcode::pow, F::pow>;
@@ -122,6 +136,26 @@ BlockLoop float_instruction(Opcode opcode) {
 
 /// Every architecture's baseline has vectors of 16 bytes, so only wider ones earn a second loop.
 constexpr bool kIsWide = HWY_MAX_BYTES > 16;
+
+/// `Operation`'s loop for `singles`, if `loop` is its usual one and those are among `kOffered`.
+template <class T, class Operation, unsigned... kOffered>
+void find_variant(BlockLoop loop, unsigned singles, BlockLoop& found) {
+  if constexpr (kIsWide) {
+    if (loop != block_loop<Operation, T>) return;
+    ((found = singles == kOffered ? block_loop<Operation, T, kOffered> : found), ...);
+  }
+}
+
+template <class T>
+void find_arithmetic_variant(BlockLoop loop, unsigned singles, BlockLoop& found) {
+  find_variant<T, operation::Sum, 1>(loop, singles, found);
+  find_variant<T, operation::Product, 1>(loop, singles, found);
+  find_variant<T, operation::Minimum, 1>(loop, singles, found);
+  find_variant<T, operation::Maximum, 1>(loop, singles, found);
+  find_variant<T, operation::Difference, 1, 2>(loop, singles, found);
+  find_variant<T, operation::Quotient, 1, 2>(loop, singles, found);
+  find_variant<T, operation::MultiplyAdd, 1, 4, 5>(loop, singles, found);
+}
 
 /// The cast either way between `T` and one of `Others`.
 template <class T, class... Others>
@@ -161,6 +195,13 @@ BlockLoop wide_cast(DType from, DType to) {
     if (loop != nullptr) return loop;
   }
   return nullptr;
+}
+
+BlockLoop wide_with_singles(BlockLoop loop, unsigned singles) {
+  BlockLoop found = nullptr;
+  find_arithmetic_variant<float>(loop, singles, found);
+  find_arithmetic_variant<double>(loop, singles, found);
+  return found;
 }
 
 BlockLoop wide_integer_instruction(Opcode opcode, DType dtype) {

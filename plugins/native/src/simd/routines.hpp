@@ -75,6 +75,16 @@ struct Place {
   std::int32_t skip, count;
 };
 
+/// What tiles of vectors may do to complete sums, in this order, before they store them. A term
+/// that is null is left out.
+struct Ending {
+  const void* c;            ///< The start of all of c.
+  const void* row_bias;     ///< One element for each row.
+  const void* column_bias;  ///< One for each element of a row, which lies at the same offset in c.
+  const void* residual;     ///< Laid out like c.
+  bool rectifies;           ///< Whether negative results become zero.
+};
+
 /// A row of register tiles: c[row + column] = beta * c[row + column] + alpha * the sum over steps
 /// of a[row + column + step] * b[column + step]. Results are stored one by one, so they may
 /// overlap.
@@ -90,7 +100,9 @@ struct Strip {
   Index whole_steps;  ///< In a dot tile, the steps after these ignore their first `skip` lanes.
   Index skip;
   double alpha, beta;
-  bool prefetches;  ///< Whether c is likely to be far away.
+  bool prefetches;       ///< Whether c is likely to be far away.
+  const Ending* ending;  ///< Null, unless alpha is 1 and beta is 0 or 1.
+  Index first_row;       ///< Of all rows.
 };
 using StripRoutine = void (*)(const Strip& strip);
 
@@ -119,10 +131,12 @@ struct Panels {
   Index panel_stride;
 };
 
-/// Loops for the common casts and integers. Null where the baseline's loop has to do.
+/// Faster loops for common cases, on wide vectors. Each is null where the general one has to do.
 struct WideLoops {
   BlockLoop (*cast)(DType from, DType to);
   BlockLoop (*integer)(Opcode opcode, DType dtype);
+  /// `loop`, but each argument whose bit is set in `singles` is one element that stands for all.
+  BlockLoop (*with_singles)(BlockLoop loop, unsigned singles);
 };
 
 /// The routines for one of float32 and float64.

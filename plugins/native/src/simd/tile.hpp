@@ -7,13 +7,34 @@ HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
 
 /// What a tile's sums do to c.
-enum class Finish { replace, add, scale };
+enum class Finish { replace, add, scale, end };
 
 HWY_INLINE Finish finish_of(const Strip& strip) {
+  if (strip.ending != nullptr) return Finish::end;
   if (strip.alpha != 1) return Finish::scale;
   if (strip.beta == 0) return Finish::replace;
   return strip.beta == 1 ? Finish::add : Finish::scale;
 }
+
+/// The terms of a strip's ending, to which its own rows and columns apply. Any may be null.
+template <class T>
+struct Terms {
+  const T* row_bias = nullptr;
+  const T* column_bias = nullptr;
+  const T* residual = nullptr;
+  bool rectifies = false;
+
+  static HWY_INLINE Terms of(const Strip& strip) {
+    if (strip.ending == nullptr) return {};
+    const Ending& ending = *strip.ending;
+    const auto moved = [](const void* term, Index by) {
+      return term == nullptr ? nullptr : static_cast<const T*>(term) + by;
+    };
+    const Index matrix = static_cast<const T*>(strip.c) - static_cast<const T*>(ending.c);
+    return {moved(ending.row_bias, strip.first_row), moved(ending.column_bias, 0),
+            moved(ending.residual, matrix), ending.rectifies};
+  }
+};
 
 /// Stores any tile of vectors, spilled row by row to `sums` and followed by one spare vector.
 template <class T>
@@ -22,13 +43,22 @@ HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const 
   const Vector<T> alpha = splat(static_cast<T>(strip.alpha));
   const Vector<T> beta = splat(static_cast<T>(strip.beta));
   const bool reads_c = strip.beta != 0;
+  const auto terms = Terms<T>::of(strip);
   for (Index j = 0; j < column_count; ++j) {
     const Place column = columns[j];
-    T* const c = static_cast<T*>(strip.c) + column.c + column.skip;
+    const Index first = column.c + column.skip;
+    T* const c = static_cast<T*>(strip.c) + first;
     for (Index i = 0; i < row_count; ++i) {
       T* const target = c + strip.rows[i].c;
       Vector<T> result = Mul(alpha, load(sums + (i * column_count + j) * kLanes<T> + column.skip));
       if (reads_c) result = MulAdd(beta, load_first(target, column.count), result);
+      if (terms.row_bias) result = Add(result, splat(terms.row_bias[i]));
+      if (terms.column_bias)
+        result = Add(result, load_first(terms.column_bias + first, column.count));
+      if (terms.residual) {
+        result = Add(result, load_first(terms.residual + first + strip.rows[i].c, column.count));
+      }
+      if (terms.rectifies) result = operation::Relu::apply(result, result);
       store_first(result, target, column.count);
     }
   }
@@ -50,9 +80,13 @@ class Tile {
     const Step* const last = first + strip.step_count;
     const Step* const last_whole = kForm == Form::dot ? first + strip.whole_steps : last;
     const Finish finish = finish_of(strip);
+    const T* const residual = kEndsInRegisters ? Terms<T>::of(strip).residual : nullptr;
     for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
       Tile tile(strip, columns);
-      if (kForm == Form::outer && strip.prefetches) prefetch(strip, columns);
+      if (kForm == Form::outer && strip.prefetches) {
+        prefetch(static_cast<const T*>(strip.c), strip, columns);
+        if (residual) prefetch(residual, strip, columns);
+      }
 
       tile.template accumulate<false>(first, last_whole, 0);
       if constexpr (kForm == Form::dot) {
@@ -67,14 +101,18 @@ class Tile {
  private:
   using V = Vector<T>;
 
-  /// Asks for the tile's part of c, which then arrives while the sums are made.
-  static HWY_INLINE void prefetch(const Strip& strip, const Place* columns) {
+  /// The other tiles end by way of memory, which spares the time to compile this for each shape.
+  static constexpr bool kEndsInRegisters =
+      sizeof(T) == 4 && (HWY_MAX_BYTES > 16 || HWY_ARCH_ARM_A64) && kLanes<T> > 1;
+
+  /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
+  static HWY_INLINE void prefetch(const T* c, const Strip& strip, const Place* columns) {
     constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; j += kVectorsPerLine) {
-        __builtin_prefetch(static_cast<T*>(strip.c) + strip.rows[i].c + columns[j].c);
+        __builtin_prefetch(c + strip.rows[i].c + columns[j].c);
       }
     }
   }
@@ -132,13 +170,66 @@ class Tile {
     }
   }
 
-  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns, Finish finish) const {
+  /// Adds the tile's part of a matrix that is laid out like c.
+  HWY_INLINE void add(const T* matrix, const Strip& strip, const Place* columns) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        sums_[i][j] = Add(sums_[i][j], load(matrix + strip.rows[i].c + columns[j].c));
+      }
+    }
+  }
+
+  /// Applies the strip's ending to whole vectors.
+  HWY_INLINE void end(const Strip& strip, const Place* columns) {
+    const auto terms = Terms<T>::of(strip);
+    if (strip.beta != 0) add(static_cast<const T*>(strip.c), strip, columns);
+    if (terms.row_bias) {
+      GRAFT_UNROLL
+      for (Index i = 0; i < kRows; ++i) {
+        GRAFT_UNROLL
+        for (V& sum : sums_[i]) {
+          sum = Add(sum, splat(terms.row_bias[i]));
+        }
+      }
+    }
+    if (terms.column_bias) {
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        GRAFT_UNROLL
+        for (auto& row : sums_) {
+          row[j] = Add(row[j], load(terms.column_bias + columns[j].c));
+        }
+      }
+    }
+    if (terms.residual) add(terms.residual, strip, columns);
+    if (terms.rectifies) rectify();
+  }
+
+  HWY_INLINE void rectify() {
+    GRAFT_UNROLL
+    for (auto& row : sums_) {
+      GRAFT_UNROLL
+      for (V& sum : row) {
+        sum = operation::Relu::apply(sum, sum);
+      }
+    }
+  }
+
+  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns, Finish finish) {
     Index lanes = 0;
     GRAFT_UNROLL
     for (Index j = 0; j < kColumns; ++j) {
       lanes += columns[j].count;
     }
     if (lanes == kColumns * kLanes<T>) {
+      if constexpr (kEndsInRegisters) {
+        if (finish == Finish::end) {
+          end(strip, columns);
+          finish = Finish::replace;
+        }
+      }
       if (finish == Finish::replace) return store_directly<false, false>(strip, columns);
       if (finish == Finish::add) return store_directly<true, false>(strip, columns);
     } else if constexpr (kHasMaskedMemory) {

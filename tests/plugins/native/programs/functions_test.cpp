@@ -63,17 +63,17 @@ std::vector<T> draw(const Span& span, std::mt19937_64& random) {
   return values;
 }
 
+Handle<Map> map() { return Runtime(Config{}).require<Map>(); }
+
 template <class T>
 std::vector<T> computed(Opcode opcode, const std::vector<T>& a, const std::vector<T>& b) {
-  static const Runtime runtime{Config{.threads = 1}};
   MapBuilder builder;
   const std::array inputs{builder.input(dtype_of<T>), builder.input(dtype_of<T>)};
   builder.output(
       builder.emit(opcode, dtype_of<T>, std::span(inputs).first(opcode_info(opcode).arity)));
   const Shape shape{std::ssize(a)};
   const Tensor result(dtype_of<T>, shape);
-  runtime.require<Map>()(builder.program(), Tensor::from<T>(shape, a), Tensor::from<T>(shape, b),
-                         result);
+  map()(builder.program(), Tensor::from<T>(shape, a), Tensor::from<T>(shape, b), result);
   return result.to_vector<T>();
 }
 
