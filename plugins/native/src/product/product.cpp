@@ -131,8 +131,10 @@ void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operand
   host_.parallel_for(plan_.blocking.task_count(), [&](Index task, std::size_t slot) {
     std::byte* const own = slots + slot * slot_bytes_;
     Worker worker(plan_, own);
-    if (!follows)
-      return worker.multiply(task, operands, split_bytes_, {ending_ ? &ending : nullptr});
+    if (!follows) {
+      worker.multiply(task, operands, split_bytes_, {ending_ ? &ending : nullptr});
+      return;
+    }
     Epilogue::Follower follower(*epilogue_, epilogue_operands, own + Worker::slot_bytes(plan_));
     worker.multiply(task, operands, split_bytes_, {.follower = &follower});
     follower.finish();

@@ -1,1 +1,4 @@
-graft_add_test(native-programs SOURCES functions_test.cpp LIBRARIES graft::core PLUGINS native)
+graft_add_test(native-programs
+  SOURCES epilogue_test.cpp functions_test.cpp
+  LIBRARIES graft::core
+  PLUGINS native)
