@@ -23,8 +23,8 @@ ScanKernel::ScanKernel(const Problem& problem, const Machine& machine)
   // Sharing a row reads most of it twice, so it pays only if most threads would have no row.
   shares_rows_ = lines_.inner == 1 && 2 * lines_.outer <= threads && chunk_count_ > threads;
   if (shares_rows_) return;
-  const Index strips = std::max(divide_up(lines_.inner, kScanColumns),
-                                divide_up(std::min(task_count_, threads), lines_.outer));
+  // Threads that shared narrower strips would fight over the cache lines at their edges.
+  const Index strips = divide_up(lines_.inner, kScanColumns);
   strip_width_ = round_up(divide_up(lines_.inner, strips), kCacheLine / bytes_);
   strip_count_ = divide_up(lines_.inner, strip_width_);
   task_count_ = std::min(task_count_, lines_.outer * strip_count_);

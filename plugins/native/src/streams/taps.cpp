@@ -64,9 +64,9 @@ void TapSweep::choose_blocks(const Geometry& geometry, const Machine& machine) {
     moved *= static_cast<double>(std::max<Index>(dimension.taps.size(), 1));
   }
   const Index tasks = machine.task_count(moved * kCyclesPerByte);
-  // What every tap passes over, in both operands, leaves a third of the cache to what streams by.
+  // What every tap passes over, in both operands. A smaller block spends its time on planning.
   const Index reused = (geometry.image.size() + geometry.windows.size()) * bytes_;
-  const Index blocks = round_up(divide_up(reused, machine.l1_bytes * 2 / 3), tasks);
+  const Index blocks = round_up(divide_up(reused, machine.l1_bytes), tasks);
   block_planes_ = divide_up(planes_.extent, blocks);
   block_rows_ = divide_up(target_extent(0), divide_up(blocks, planes_.extent));
   row_blocks_ = divide_up(target_extent(0), block_rows_);

@@ -38,9 +38,10 @@ class Scanner {
     return total;
   }
 
-  static HWY_INLINE Total apply(Total a, Total b) {
+  template <class Number>
+  static HWY_INLINE Number apply(Number a, Number b) {
     // A short integer would be promoted to one that may not wrap.
-    using Wrapping = std::common_type_t<Total, unsigned>;
+    using Wrapping = std::common_type_t<Number, unsigned>;
     if constexpr (kReduction == Reduction::sum) return Wrapping(a) + Wrapping(b);
     if constexpr (kReduction == Reduction::product) return Wrapping(a) * Wrapping(b);
     if (kIsFloat && std::isnan(b)) return b;
@@ -104,14 +105,15 @@ class Scanner {
       total = GetLane(totals);
     }
     for (; i < count; ++i) {
-      total = apply(total, x[i]);
+      total = apply<Total>(total, x[i]);
       if (y) y[i] = static_cast<T>(apply(carry, total));
     }
     return packed(total);
   }
 
   static void rows(const void* source, void* target, Index count, Index length) {
-    // Shorter rows overlap each other in the pipeline, which beats a vector's shuffles.
+    // Shorter rows overlap each other in the pipeline, which beats a vector's shuffles, and are
+    // accurate in their own precision.
     constexpr Index kShort = 64;
     for (Index first = 0; first < count * length; first += length) {
       const T* const x = static_cast<const T*>(source) + first;
@@ -120,10 +122,10 @@ class Scanner {
         row(x, y, length, packed(identity()));
         continue;
       }
-      Total total = identity();
+      auto total = static_cast<T>(identity());
       for (Index i = 0; i < length; ++i) {
         total = apply(total, x[i]);
-        y[i] = static_cast<T>(total);
+        y[i] = total;
       }
     }
   }
@@ -148,7 +150,7 @@ class Scanner {
       }
       // The compiler vectorises this for integers, of which Highway lacks some products.
       for (; i < width; ++i) {
-        totals[i] = apply(totals[i], x[i]);
+        totals[i] = apply<Total>(totals[i], x[i]);
         y[i] = static_cast<T>(totals[i]);
       }
     }
