@@ -55,7 +55,7 @@ void Picking::choose_tasks(bool scatters, const Machine& machine) {
     task_count_ = tasks;
   }
   // Reading every index costs each task little beside its rows, which then stay whole.
-  const Index owners = std::min<Index>({wanted, rows_, static_cast<Index>(host_.thread_count())});
+  const auto owners = std::min<Index>({wanted, rows_, static_cast<Index>(host_.thread_count())});
   const bool shares_rows = !shared_ || *shared_ + 1 == nest_.size();
   if (scatters && moves_rows && shares_rows && rows_ >= kCacheLine * owners) {
     shared_.reset();

@@ -42,7 +42,7 @@ Normalisation::Normalisation(const Lrn::Params& params, const std::vector<Operan
   plane_bytes_ = tile_.rows * tile_.pitch * bytes_ + 2 * margin_bytes_;
 
   const auto vectors =
-      static_cast<double>(operands[0].size() / machine.floats(operands[0].dtype).lanes);
+      static_cast<double>(divide_up(operands[0].size(), machine.floats(operands[0].dtype).lanes));
   const auto vector_cycles =
       static_cast<double>(20 + tile_.before + tile_.after);  // Mostly a power.
   task_count_ = std::min(machine.task_count(vectors * vector_cycles), tile_count_);

@@ -47,7 +47,8 @@ void ScanKernel::run(const Call& call) const {
       const Range pieces = Range{0, lines_.outer * strip_count_}.part(task, task_count_);
       if (lines_.inner == 1 && chunk_count_ == 1) {
         const Index offset = pieces.first * lines_.length * bytes_;
-        return routines_.rows(at[0] + offset, at[1] + offset, pieces.size(), lines_.length);
+        routines_.rows(at[0] + offset, at[1] + offset, pieces.size(), lines_.length);
+        return;
       }
       for (Index piece = pieces.first; piece < pieces.last; ++piece) {
         scan_piece({at[0], at[1]}, piece);

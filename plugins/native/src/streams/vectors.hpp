@@ -118,7 +118,10 @@ class DenseMeasure : public DenseVectors<C> {
     });
     sum = std::accumulate(sums, sums + this->block_count(), 0.0);
     if constexpr (kIsNorm) {
-      if (sum < least_sum_ || std::isinf(sum)) return scaled_->run(call);
+      if (sum < least_sum_ || std::isinf(sum)) {
+        scaled_->run(call);
+        return;
+      }
       sum = std::sqrt(sum);
     }
     if (this->bytes() == sizeof(float)) {
