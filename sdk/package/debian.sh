@@ -12,7 +12,7 @@
     catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
-  lint_packages=(clang-format-19 clang-tidy-19 clang-tools-19 python3-venv shellcheck)
+  lint_packages=(clang-22 clang-format-19 clang-tidy-22 clang-tools-22 jq python3-venv shellcheck)
 }
 
 # Installs whichever of its arguments are missing, and says which.

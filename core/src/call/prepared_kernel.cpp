@@ -63,7 +63,7 @@ PreparedKernel::PreparedKernel(std::shared_ptr<Instance> backend,
     throw BackendError(fmt::format("{}: {} gave no kernel", backend_->info().name, operation));
   }
   read_packings();
-  direct_ = !backend_->space() && !backend_->is_serial() && packings_.empty();
+  direct_ = backend_->space() == nullptr && !backend_->is_serial() && packings_.empty();
   const WorkspacePool::Lease reserved_before_any_call(*workspaces_, workspace_bytes());
 }
 

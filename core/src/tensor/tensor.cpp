@@ -175,8 +175,8 @@ Tensor Tensor::clone() const {
   // The innermost axes that are contiguous move as one run.
   Layout outer = view_;
   std::int64_t run = 1;
-  for (std::size_t axis = rank();
-       axis-- > 0 && (shape()[axis] == 1 || view_.strides[axis] == run);) {
+  for (std::size_t axis = rank(); axis-- > 0;) {
+    if (shape()[axis] != 1 && view_.strides[axis] != run) break;
     run *= std::exchange(outer.shape[axis], 1);
   }
   const auto bytes = copy.overwrite_bytes();

@@ -20,7 +20,7 @@ constexpr int kPausesBeforeYield = 400;
 bool relax(int& turns) {
   if (turns >= kPausesBeforeYield) return sched_yield() == 0;
   ++turns;
-#if defined(__x86_64__)
+#ifdef __x86_64__
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   asm volatile("yield");

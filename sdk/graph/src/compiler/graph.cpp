@@ -4,6 +4,7 @@ namespace graft::detail {
 
 std::vector<Operand> Graph::plain_operands(const Term& term) const {
   std::vector<Operand> operands;
+  operands.reserve(term.inputs.size() + 1);
   for (const TermId input : term.inputs) {
     operands.emplace_back(Layout::dense(terms[input].dtype, terms[input].shape));
   }
@@ -56,7 +57,7 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
   };
 
   for (const Array& parameter : parameters) {
-    if (!operation_of<Placeholder>(parameter) || ids.contains(&parameter.node())) {
+    if (operation_of<Placeholder>(parameter) == nullptr || ids.contains(&parameter.node())) {
       throw Error("each parameter of a program must be a placeholder of its own");
     }
     add(parameter.node());
@@ -75,6 +76,7 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
 
 std::optional<Graph> lowering_of(const Graph& graph, const Term& term) {
   std::vector<Array> inputs;
+  inputs.reserve(term.inputs.size());
   for (const TermId input : term.inputs) {
     inputs.push_back(placeholder(graph.terms[input].dtype, graph.terms[input].shape));
   }

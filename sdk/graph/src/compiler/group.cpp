@@ -46,17 +46,21 @@ class ProgramWriter {
 
 bool has_program(const Graph& graph, const Group& group) {
   const Operation& last = *graph.terms[group.members.back()].operation;
-  return group.members.size() > 1 || last.as<Elementwise>() || last.as<TakesPrologue>() || last.as<Assembly>();
+  return group.members.size() > 1 || last.as<Elementwise>() != nullptr ||
+         last.as<TakesPrologue>() != nullptr || last.as<Assembly>() != nullptr;
 }
 
 AnyProblem problem_of(const Graph& graph, const Group& group, std::vector<Operand> operands) {
   const Term& last = graph.terms[group.members.back()];
-  if (!has_program(graph, group)) return last.operation->as<Computation>()->problem(std::move(operands));
+  if (!has_program(graph, group))
+    return last.operation->as<Computation>()->problem(std::move(operands));
   if (group.product) {
     const Term& product = graph.terms[*group.product];
     std::vector<TermId> inputs{*group.product};
-    inputs.insert(inputs.end(), group.inputs.begin() + std::ssize(product.inputs), group.inputs.end());
-    return product.operation->as<Computation>()->problem_before(ProgramWriter(graph, inputs).giving(group.outputs), operands);
+    inputs.insert(inputs.end(), group.inputs.begin() + std::ssize(product.inputs),
+                  group.inputs.end());
+    return product.operation->as<Computation>()->problem_before(
+        ProgramWriter(graph, inputs).giving(group.outputs), operands);
   }
   ProgramWriter writer(graph, group.inputs);
   if (const auto* reduction = last.operation->as<TakesPrologue>()) {

@@ -141,6 +141,7 @@ class Planner {
 
   void add_computation(const Group& group) {
     std::vector<Location> operands;
+    operands.reserve(group.inputs.size() + group.outputs.size());
     for (const TermId input : group.inputs) {
       operands.push_back(locations_.at(input));
     }

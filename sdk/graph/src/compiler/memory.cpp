@@ -69,8 +69,9 @@ class FreeList {
       bytes += next->second;
       gaps_.erase(next);
     }
-    if (auto before = gaps_.lower_bound(offset);
-        before != gaps_.begin() && (--before, before->first + before->second == offset)) {
+    const auto after = gaps_.lower_bound(offset);
+    const auto before = after == gaps_.begin() ? gaps_.end() : std::prev(after);
+    if (before != gaps_.end() && before->first + before->second == offset) {
       offset = before->first;
       bytes += before->second;
       gaps_.erase(before);

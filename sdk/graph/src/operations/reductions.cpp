@@ -67,7 +67,7 @@ Axes resolved(const Over& over, std::size_t rank) {
 
 Array reduce(Reduction reduction, const Array& input, const Over& over, bool keepdims) {
   return detail::checked(name_of(reduction), {input}, [&] {
-    const Array x = detail::widened(input);
+    Array x = detail::widened(input);
     const Axes axes = resolved(over, x.rank());
     if (axes.empty()) return x;
     const Reduce::Params params = Reduce::over(reduction, axes, {});

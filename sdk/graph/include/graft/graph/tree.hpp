@@ -53,7 +53,7 @@ void walk(Tree& tree, const OnArray& on_array, const OnFact& on_fact) {
     std::int64_t bits = 0;
     std::memcpy(&bits, &tree, sizeof(tree));
     on_fact(bits);
-  } else if constexpr (requires { std::tuple_size<Type>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<Type>); }) {
     std::apply(walk_all, tree);
   } else if constexpr (requires { tree.capacity(); }) {
     on_fact(static_cast<std::int64_t>(tree.size()));
