@@ -39,7 +39,7 @@ bool override_with(const std::string& key, const std::optional<std::string>& fla
   return value.has_value();
 }
 
-/// A new list replaces the file's routes too. The sections of optional backends that it leaves out
+/// A new list replaces the file's routes too. The sections of the backends that it leaves out
 /// go as well, since nothing would tell an absent one's from a misspelt one's.
 void override_backends(const std::optional<std::string>& flag, Config& config) {
   std::vector<std::string> former = config.backends;
@@ -48,13 +48,11 @@ void override_backends(const std::optional<std::string>& flag, Config& config) {
     config.origins.erase("route." + capability);
     former.insert(former.end(), route.begin(), route.end());
   }
-  const auto among = [](const auto& list, const std::string& name) {
-    return std::ranges::count(list, name) != 0;
+  const auto among = [](const std::vector<std::string>& list, const std::string& name) {
+    return std::ranges::count(list, name) + std::ranges::count(list, name + "?") != 0;
   };
   std::erase_if(config.plugins, [&](const auto& section) {
-    const std::string& name = section.first;
-    return among(former, name + "?") && !among(config.backends, name) &&
-           !among(config.backends, name + "?");
+    return among(former, section.first) && !among(config.backends, section.first);
   });
 }
 
