@@ -22,9 +22,11 @@ class Events {
             }};
   }
 
-  int operator[](const std::string& event) const {
+  int operator[](const std::string& event) const { return count("async: " + event); }
+
+  int count(const std::string& line) const {
     const std::lock_guard lock(tally_->mutex);
-    return tally_->counts["async: " + event];
+    return tally_->counts[line];
   }
 
  private:

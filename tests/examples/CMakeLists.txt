@@ -21,3 +21,8 @@ set_tests_properties(example-swish-unknown PROPERTIES
 add_test(NAME docs-plugins COMMAND ${CMAKE_COMMAND}
   -DROOT=${PROJECT_SOURCE_DIR} -DGRAFT=$<TARGET_FILE:graft>
   -P ${CMAKE_CURRENT_SOURCE_DIR}/docs.cmake)
+
+# The quickstart's promise, on the real data.
+add_test(NAME example-mnist COMMAND graft-mnist --json)
+set_tests_properties(example-mnist PROPERTIES
+  PASS_REGULAR_EXPRESSION "\"test_accuracy\": ?0\\.(8[7-9]|9)" PROCESSORS 2)

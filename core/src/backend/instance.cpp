@@ -10,6 +10,8 @@
 namespace graft::detail {
 namespace {
 
+bool none_null(auto... pointers) { return ((pointers != nullptr) && ...); }
+
 void expect_table(bool sound, std::string_view table) {
   if (!sound) throw Error(fmt::format("its {} table lacks a required field", table));
 }
@@ -25,8 +27,8 @@ Instance::Instance(std::unique_ptr<HostTable> host, const graft_backend* backend
     : host_(std::move(host)), backend_{read_table(backend)}, info_(std::move(info)) {
   const graft_backend& table = backend_.table;
   expect_table(table.size >= offsetof(graft_backend, devices) &&
-                   (table.capabilities || table.capability_count == 0) &&
-                   (table.devices || table.device_count == 0),
+                   (table.capabilities != nullptr || table.capability_count == 0) &&
+                   (table.devices != nullptr || table.device_count == 0),
                "backend");
   read_capabilities();
   read_devices();
@@ -40,7 +42,7 @@ void Instance::read_capabilities() {
   const graft_backend& table = backend_.table;
   for (const graft_capability* entry : std::span(table.capabilities, table.capability_count)) {
     const graft_capability& capability = capabilities_.emplace_back(read_table(entry));
-    expect_table(capability.id && capability.query && capability.prepare, "capability");
+    expect_table(none_null(capability.id, capability.query, capability.prepare), "capability");
     auto offered = std::ranges::find(info_.capabilities, capability.id, &OfferedCapability::id);
     if (offered == info_.capabilities.end()) {
       offered = info_.capabilities.insert(offered, {capability.id});
@@ -65,7 +67,7 @@ void Instance::read_devices() {
 void Instance::read_memory_and_queue() {
   if (backend_.table.memory) {
     memory_ = read_table(backend_.table.memory);
-    expect_table(memory_.allocate && memory_.release && memory_.upload && memory_.download &&
+    expect_table(none_null(memory_.allocate, memory_.release, memory_.upload, memory_.download) &&
                      memory_.alignment >= 8 && std::has_single_bit(memory_.alignment),
                  "memory");
   }
@@ -140,7 +142,13 @@ void Instance::release(void* memory) noexcept {
   memory_.release(backend_.table.state, memory);
 }
 
+void Instance::log_transfer(std::string_view direction, std::size_t bytes) const {
+  const graft_host& host = *host_->get();
+  host.log(host.state, GRAFT_LOG_DEBUG, fmt::format("{} {} bytes", direction, bytes).c_str());
+}
+
 BatchPtr Instance::upload(graft_buffer target, const void* source, std::size_t bytes) {
+  log_transfer("uploads", bytes);
   return submit("upload", {}, [&](graft_message* error) {
     return memory_.upload(backend_.table.state, target, source, bytes, error);
   });
@@ -148,6 +156,7 @@ BatchPtr Instance::upload(graft_buffer target, const void* source, std::size_t b
 
 void Instance::download(void* target, graft_buffer source, std::size_t bytes,
                         const BatchPtr& source_batch) {
+  log_transfer("downloads", bytes);
   const auto turn = take_turn(true);
   finish_batch();
   submit("download", {&source_batch, 1}, [&](graft_message* error) {

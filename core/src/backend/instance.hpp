@@ -99,6 +99,7 @@ class Instance : public std::enable_shared_from_this<Instance> {
 
   std::unique_lock<std::recursive_mutex> take_turn(bool uses_queue);
   std::exception_ptr finish_batch();
+  void log_transfer(std::string_view direction, std::size_t bytes) const;
   void read_capabilities();
   void read_devices();
   void read_memory_and_queue();
