@@ -6,14 +6,20 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from work import SetUp, Work, training
+from work import SetUp, Work, returning, training
 
 # Each call returns a finished result, which is the quicker way for small work.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
+def chain(_variant: str, inputs: list[Any]) -> Work:
+    x, y = jax.device_put(inputs)
+    compiled = jax.jit(lambda x, y: jnp.tanh(x * y + 1) * jax.nn.sigmoid(x - y) + jax.nn.relu(x))
+    return returning(lambda: compiled(x, y).block_until_ready())
+
+
 def convolve_and_pool(x: Any, weight: Any, bias: Any) -> Any:
-    """Channels-last, with the pooling as a reshape, which XLA differentiates faster than windows."""
+    """Channels-last, with the pooling as a reshape and a maximum."""
     axes = ("NHWC", "OIHW", "NHWC")
     x = jax.lax.conv_general_dilated(x, weight, (1, 1), "VALID", dimension_numbers=axes) + bias
     batch, height, width, channels = x.shape
@@ -58,4 +64,4 @@ def train_cnn(_variant: str, inputs: list[Any]) -> Work:
     return training(step)
 
 
-WORK: dict[str, SetUp] = {"train_cnn": train_cnn}
+WORK: dict[str, SetUp] = {"chain": chain, "train_cnn": train_cnn}

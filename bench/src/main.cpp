@@ -1,9 +1,11 @@
-#include <omp.h>
-
 #include <graft/command_line.hpp>
 
+#include "peers/openblas.hpp"
 #include "peers/python.hpp"
 #include "report.hpp"
+
+// Declared here, since clang-tidy cannot read g++'s <omp.h>.
+extern "C" void omp_set_num_threads(int threads);
 
 namespace {
 
@@ -18,10 +20,14 @@ int run(graft::CommandLine& line) {
   const bench::Context context{runtime.report().config, runtime,
                                std::make_shared<bench::PythonPeers>(python, threads)};
   omp_set_num_threads(static_cast<int>(threads));
+  bench::set_up_openblas(threads);
 
   bench::Rows rows;
   bench::add_activation_rows(context, rows);
   bench::add_gemm_rows(context, rows);
+  bench::add_vector_rows(context, rows);
+  bench::add_memory_rows(context, rows);
+  bench::add_array_rows(context, rows);
   bench::add_training_rows(context, rows);
   std::erase_if(rows,
                 [&](const bench::Row& row) { return row.name.find(only) == std::string::npos; });

@@ -54,6 +54,9 @@ struct Context {
 using Rows = std::vector<Row>;
 void add_activation_rows(const Context& context, Rows& rows);
 void add_gemm_rows(const Context& context, Rows& rows);
+void add_vector_rows(const Context& context, Rows& rows);
+void add_memory_rows(const Context& context, Rows& rows);
+void add_array_rows(const Context& context, Rows& rows);
 void add_training_rows(const Context& context, Rows& rows);
 
 /// A Runner's `time` for work that runs in this process.

@@ -15,6 +15,22 @@ struct ActivationWork {
   graft::Tensor input, dy, output;
 };
 
+enum class Routine { axpy, scal, swap, dot, nrm2, asum, gemv };
+
+/// A BLAS routine on the vectors x and y. For gemv, y = matrix x.
+struct VectorWork {
+  /// Repeating axpy or scal with it leaves the numbers moderate.
+  static constexpr float kAlpha = -1;
+
+  Routine routine;
+  graft::Tensor x, y, matrix, result;
+
+  const graft::Tensor& output() const {
+    if (routine == Routine::scal) return x;
+    return routine >= Routine::dot && routine <= Routine::asum ? result : y;
+  }
+};
+
 /// c = a b, with a batch if the rank is 3. A transposed factor is stored transposed.
 struct GemmWork {
   graft::Tensor a_stored, b_stored, c;

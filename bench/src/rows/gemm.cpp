@@ -2,8 +2,10 @@
 
 #include <graft/capabilities/gemm.hpp>
 
+#include "peers/clblast.hpp"
 #include "peers/eigen.hpp"
 #include "peers/onednn.hpp"
+#include "peers/openblas.hpp"
 #include "peers/python.hpp"
 
 namespace bench {
@@ -50,6 +52,26 @@ Contender graft_gemm(const graft::Runtime& runtime, const Product& product) {
   return {"managed", set_up};
 }
 
+/// The backends that wrap a library, beside that library called directly.
+void add_wrapped_libraries(const Context& context, Rows& rows) {
+  const auto blas = context.runtime_on("blas");
+  const auto opencl = context.runtime_on("opencl");
+  for (const Product& product : {Product{64, 64, 64}, Product{768, 768, 768}}) {
+    if (blas) {
+      rows.push_back({.name = product.name() + ", on blas",
+                      .graft = {graft_gemm(*blas, product)},
+                      .peers = {{"OpenBLAS", [=] { return openblas_gemm(product.work()); }}},
+                      .operations = product.operations()});
+    }
+    if (opencl) {
+      rows.push_back(
+          {.name = product.name() + ", on opencl",
+           .graft = {graft_gemm(*opencl, product)},
+           .peers = {{"CLBlast", [=] { return clblast_gemm(*opencl, product.work()); }}}});
+    }
+  }
+}
+
 }  // namespace
 
 void add_gemm_rows(const Context& context, Rows& rows) {
@@ -69,7 +91,8 @@ void add_gemm_rows(const Context& context, Rows& rows) {
     Row row{.name = product.name(),
             .graft = {graft_gemm(context.runtime, product)},
             .peers = {{"Eigen", [=] { return eigen_gemm(product.work()); }},
-                      {"oneDNN", [=] { return onednn_gemm(product.work()); }}},
+                      {"oneDNN", [=] { return onednn_gemm(product.work()); }},
+                      {"OpenBLAS", [=] { return openblas_gemm(product.work()); }}},
             .operations = product.operations()};
     if (product.batch > 1) {
       const auto factors = [=] {
@@ -81,6 +104,7 @@ void add_gemm_rows(const Context& context, Rows& rows) {
     }
     rows.push_back(std::move(row));
   }
+  add_wrapped_libraries(context, rows);
 }
 
 }  // namespace bench

@@ -76,6 +76,17 @@ void add_training_rows(const Context& context, Rows& rows) {
          .operations = 2 * (2 * kFirstLayer + 3 * kOtherLayers) * static_cast<double>(batch),
          .tolerance = 1e-4});
   }
+  // Two libraries take turns many times in each step, which shows whether their threads fight.
+  if (context.runtime_on("blas")) {
+    graft::Config mixed = context.config;
+    mixed.routes["gemm"] = {"blas"};
+    rows.push_back(
+        {.name = "train step, the CNN, batch 64, with gemm = blas",
+         .graft = {{"Trainer", [=] { return graft_training(graft::Runtime(mixed), 64); }}},
+         .peers = {{"Graft without that route",
+                    [runtime = context.runtime] { return graft_training(runtime, 64); }}},
+         .tolerance = 1e-4});
+  }
 }
 
 }  // namespace bench
