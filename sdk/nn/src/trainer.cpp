@@ -31,9 +31,9 @@ auto step_function(Network network, Loss loss, const Optimizer& optimizer) {
       [=](std::vector<Trained> state, const Batch& batch, const std::vector<Array>& coefficients) {
         const auto [value, gradients] = loss_and_gradients(values_of(state), batch);
         for (std::size_t i = 0; i < state.size(); ++i) {
-          std::vector<Array> matching;
-          for (const Array& coefficient : coefficients) {
-            matching.push_back(cast(coefficient, state[i].value.dtype()));
+          std::vector<Array> matching = coefficients;
+          for (Array& coefficient : matching) {
+            coefficient = cast(coefficient, state[i].value.dtype());
           }
           state[i] = optimizer.update(state[i], gradients[i], matching);
         }
