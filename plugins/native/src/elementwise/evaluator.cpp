@@ -30,6 +30,18 @@ Evaluator::Evaluator(const Schedule& schedule, const Tiling& tiling, const graft
   }
 }
 
+/// `elements` count from the start of the box. Those past its end are most likely the next box's.
+/// Unless this is inlined, GCC finds that it has no effect and drops the call.
+[[gnu::always_inline]] inline void Evaluator::prefetch(Range elements) const {
+  constexpr int kSecondCache = 2;
+  for (const std::size_t i : schedule_.prefetched_operands) {
+    const Index bytes = schedule_.operand_bytes[i];
+    for (Index at = elements.first * bytes; at < elements.last * bytes; at += kCacheLine) {
+      __builtin_prefetch(addresses_[i] + at, 0, kSecondCache);
+    }
+  }
+}
+
 const void* Evaluator::evaluate(const Box& box) {
   for (const std::size_t i : schedule_.moving_operands) {
     addresses_[i] = plugin::address_of<std::byte>(operands_[i]) +
@@ -53,17 +65,6 @@ const void* Evaluator::evaluate(const Box& box) {
   }
   last_extent_ = box.extent;
   return addresses_[schedule_.result];
-}
-
-/// `elements` count from the start of the box. Those past its end are most likely the next box's.
-void Evaluator::prefetch(Range elements) const {
-  constexpr int kSecondCache = 2;
-  for (const std::size_t i : schedule_.prefetched_operands) {
-    const Index bytes = schedule_.operand_bytes[i];
-    for (Index at = elements.first * bytes; at < elements.last * bytes; at += kCacheLine) {
-      __builtin_prefetch(addresses_[i] + at, 0, kSecondCache);
-    }
-  }
 }
 
 void Evaluator::compute(const Action& action, Index count) {

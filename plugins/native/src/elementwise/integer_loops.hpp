@@ -81,8 +81,8 @@ struct IntegerLoop {
   }
 
   [[gnu::always_inline]] static T apply(T a, T b) {
-    const auto x = static_cast<Wrapping>(a);
-    const auto y = static_cast<Wrapping>(b);
+    const auto x = static_cast<Wrapping>(static_cast<std::make_unsigned_t<T>>(a));
+    const auto y = static_cast<Wrapping>(static_cast<std::make_unsigned_t<T>>(b));
     const Wrapping shift = y % (8 * sizeof(T));
     // clang-format off
     switch (kOpcode) {

@@ -1,5 +1,7 @@
 #include "product/epilogue.hpp"
 
+#include <ranges>
+
 namespace graft::native {
 namespace {
 
@@ -29,12 +31,12 @@ std::size_t axis_holding(const Layout& c, Index stride) {
 Expression along(const Nest& walk, const Layout& c, Expression expression) {
   Shape shape;
   std::vector<Strides> streams(expression.streams.size());
-  for (auto outer = walk.rbegin(); outer != walk.rend(); ++outer) {
-    for (Index done = 1; done < outer->extent;) {
-      const Index stride = outer->strides[kC] * done;
+  for (const Axis& outer : std::views::reverse(walk)) {
+    for (Index done = 1; done < outer.extent;) {
+      const Index stride = outer.strides[kC] * done;
       const std::size_t axis = axis_holding(c, stride);
       const Index steps = stride / c.strides[axis];
-      const Index extent = std::min(outer->extent / done, c.shape[axis] / steps);
+      const Index extent = std::min(outer.extent / done, c.shape[axis] / steps);
       shape.push_back(extent);
       for (std::size_t i = 0; i < streams.size(); ++i) {
         streams[i].push_back(expression.streams[i][axis] * steps);
@@ -127,7 +129,10 @@ void Epilogue::Follower::add(Index matrix, Range rows, Range tiles) {
   const Index width = epilogue_.width_;
   const Range columns{epilogue_.first_column(tiles.first), epilogue_.first_column(tiles.last)};
   Index start = (matrix * epilogue_.row_count_ + rows.first) * width;
-  if (columns.size() == width) return add({start, start + rows.size() * width});
+  if (columns.size() == width) {
+    add({start, start + rows.size() * width});
+    return;
+  }
   for (Index left = rows.size(); left > 0; --left, start += width) {
     add({start + columns.first, start + columns.last});
   }

@@ -118,7 +118,7 @@ void Product::pack_whole_b(std::byte* target, const std::byte* b, std::byte* slo
 void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operands) const {
   std::byte* const workspace = workspace_of(call);
   std::byte* const slots = workspace + slots_offset_;
-  std::byte* const c = call.data<std::byte>(kC);
+  auto* const c = call.data<std::byte>(kC);
   Worker::Operands operands{call.data<std::byte>(kA), call.data<std::byte>(kB),
                             plan_.mapping.stages_c ? workspace + partial_offset_ : c};
   if (plan_.mapping.swapped) std::swap(operands.a, operands.b);
@@ -154,7 +154,10 @@ void Product::finish(std::byte* partial, std::byte* c, const graft_buffer* epilo
     buffers[splits] = buffer_at(sum);
     add_splits_->run({buffers.data(), buffer_at(workspace)});
   }
-  if (epilogue_) return epilogue_->run(epilogue_operands, sum, workspace);
+  if (epilogue_) {
+    epilogue_->run(epilogue_operands, sum, workspace);
+    return;
+  }
   // The store's operands end in c once or twice, as it is only written or read too.
   run_on(*store_, workspace, sum, c, c);
 }

@@ -1,11 +1,4 @@
 // The loop for each instruction of a Map program. Compiled once for each instruction set.
-
-// GCC would otherwise leave an unrolled loop's long formulas one after the other, and few CPUs look
-// far enough ahead to overlap them. As flags, these would stop clang-tidy.
-#ifndef __clang__
-#pragma GCC optimize("schedule-insns", "sched-pressure")
-#endif
-
 #include "simd/instructions.hpp"
 
 #include <cmath>
