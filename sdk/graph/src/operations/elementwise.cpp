@@ -137,8 +137,13 @@ Array operator*(Either a, Either b) { return binary(Opcode::multiply, a, b); }
 Array operator/(Either a, Either b) { return binary(Opcode::divide, a, b); }
 Array minimum(Either a, Either b) { return binary(Opcode::minimum, a, b); }
 Array maximum(Either a, Either b) { return binary(Opcode::maximum, a, b); }
-Array pow(Either base, Either exponent) { return binary(Opcode::pow, base, exponent); }
 Array atan2(Either y, Either x) { return binary(Opcode::atan2, y, x); }
+
+Array pow(Either base, Either exponent) {
+  // A product is quicker, and correctly rounded where a backend's pow need not be.
+  if (exponent.number && exponent.number->value() == 2) return square(array_of(base, exponent));
+  return binary(Opcode::pow, base, exponent);
+}
 
 Array fmod(Either a, Either b) {
   return is_float(array_of(a, b).dtype()) ? binary(Opcode::fmod, a, b) : a - a / b * b;
