@@ -209,3 +209,12 @@ TEST_CASE("CLBlast lets go of a context when its runtime ends") {
   CHECK(driver.compiles == 2);
   CHECK(driver.loads == 0);
 }
+
+TEST_CASE("a scatter counts more repeats than float32 can add one by one") {
+  constexpr std::int64_t kRepeats = 20'000'000;
+  const Tensor y = Tensor::from<float>({2}, {7, 2});
+  const Tensor last = Tensor::from<int>({}, {-1}).broadcast_to({kRepeats});
+  Runtime({.backends = {"opencl"}})
+      .require<Scatter>()({.accumulate = 1}, repeated(1, {kRepeats}), last, y);
+  CHECK(y.to_vector<float>() == Floats{7, kRepeats + 2});
+}
