@@ -47,7 +47,8 @@ std::string form_of(std::span<const Array> order, std::span<const Array> results
 }
 
 /// The program of the same graph with a parameter for each evaluated array.
-Program program_of(const Runtime& runtime, std::span<const Array> order, std::vector<Array> results) {
+Program program_of(const Runtime& runtime, std::span<const Array> order,
+                   std::vector<Array> results) {
   std::unordered_map<const Node*, Array> copies(order.size());
   const auto copies_of = [&](std::vector<Array> arrays) {
     for (Array& array : arrays) {
@@ -81,7 +82,8 @@ std::vector<Array> evaluate_all(const Runtime& runtime, std::vector<Array> array
   std::shared_ptr<const Program> program = cache.find(key);
   if (!program) {
     program = std::make_shared<const Program>(program_of(runtime, order, lazy));
-    if (program->arena_bytes() <= Evaluations::kLargestArena && key.size() <= Evaluations::kLongestKey) {
+    if (program->arena_bytes() <= Evaluations::kLargestArena &&
+        key.size() <= Evaluations::kLongestKey) {
       cache.insert(std::move(key), program);
     }
   }

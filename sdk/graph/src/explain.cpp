@@ -10,7 +10,8 @@ namespace {
 /// The step's title, its operands, and then its transfers and refusals.
 std::vector<std::string> lines_of(const StepInfo& step) {
   std::vector<std::string> lines{step.capability + " on " + step.backend, step.operands};
-  if (step.operations != std::vector{step.capability}) lines[0] += fmt::format(" ({})", fmt::join(step.operations, ", "));
+  if (step.operations != std::vector{step.capability})
+    lines[0] += fmt::format(" ({})", fmt::join(step.operations, ", "));
   for (const std::string& transfer : step.transfers) {
     lines.push_back("moves " + transfer);
   }
@@ -34,7 +35,8 @@ std::string escaped(std::string_view line) {
 }  // namespace
 
 std::string to_string(const Program& program) {
-  std::string text = fmt::format("a program of {} steps, with {} bytes of temporaries", program.steps().size(), program.arena_bytes());
+  std::string text = fmt::format("a program of {} steps, with {} bytes of temporaries",
+                                 program.steps().size(), program.arena_bytes());
   for (std::size_t number = 0; const StepInfo& step : program.steps()) {
     text += fmt::format("\n{:4} {}", number++, fmt::join(lines_of(step), "\n       "));
   }
@@ -51,7 +53,8 @@ std::string to_dot(const Program& program) {
     }
     text += fmt::format("  step{} [label=\"{}\"];\n", number, label);
     for (const std::size_t argument : step.arguments) {
-      text += fmt::format("  argument{0} [shape=oval];\n  argument{0} -> step{1};\n", argument, number);
+      text +=
+          fmt::format("  argument{0} [shape=oval];\n  argument{0} -> step{1};\n", argument, number);
     }
     for (const std::size_t producer : step.producers) {
       text += fmt::format("  step{} -> step{};\n", producer, number);
@@ -76,7 +79,8 @@ std::string to_trace(const Program& program, TensorList arguments) {
                       {"args", {{"step", number}, {"details", lines_of(step)}}}});
     microseconds += seconds[number] * 1e6;
   }
-  return nlohmann::json{{"traceEvents", events}}.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::json{{"traceEvents", events}}.dump(-1, ' ', false,
+                                                      nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace graft

@@ -10,8 +10,9 @@ simulate() {
   oclgrind --check-api --data-races --uniform-writes --log "$log" "$graft" "$@"
 }
 
-# The simulator must be watching: with its barriers taken out, a reduction has to race.
-OCLGRIND_BUILD_OPTIONS='-Dbarrier=(void)' simulate check opencl \
+# The simulator must be watching: with its barriers taken out, a reduction has to race. The
+# cache knows nothing of that option, so this run has none.
+OCLGRIND_BUILD_OPTIONS='-Dbarrier=(void)' simulate check opencl --config <(echo "cache_dir =") \
   --case reduce/sum/float32/inner/dense >/dev/null 2>&1 || true
 grep -m 1 "data race" "$log"
 

@@ -124,8 +124,12 @@ TEST_CASE_METHOD(Site, "graft config shows the settings in force and their origi
                         ContainsSubstring("absent: missing") && ContainsSubstring("remedy: "));
   const Json replaced = json("config --config a.ini --backends absent?,mine");
   CHECK(replaced.at("routes").empty());
-  CHECK(replaced.at("plugin_settings").size() == 2);
+  CHECK(replaced.at("plugin_settings") == Json::parse(R"({"absent": {"any": "1"}})"));
   CHECK(json("config --config a.ini --backends mine").at("backends") == Json::array({"mine"}));
+
+  write("b.ini", "backends = absent\n[plugin.absent]\nany = 1\n");
+  CHECK(graft("config --config b.ini") == 1);
+  CHECK(graft("config --config b.ini --backends mine") == 0);
 }
 
 TEST_CASE_METHOD(Site, "an unknown name in a config gives its line and the nearest one") {

@@ -12,13 +12,17 @@ class Subset : public graft::plugin::Backend {
   explicit Subset(const graft::plugin::Host& services) : Backend(services) {
     void* library = dlopen(GRAFT_REFERENCE_PLUGIN, RTLD_NOW);
     if (!library) throw graft::Error("the reference plugin does not load");
-    const auto entry = reinterpret_cast<decltype(&graft_plugin_entry)>(dlsym(library, "graft_plugin_entry"));
+    const auto entry =
+        reinterpret_cast<decltype(&graft_plugin_entry)>(dlsym(library, "graft_plugin_entry"));
     graft_message error;
     if (entry()->create(&no_services_, &whole_, &error) != GRAFT_OK) throw graft::Error(error.text);
 
-    const auto as_word = [](std::string_view text) { return std::string(" ").append(text).append(" "); };
+    const auto as_word = [](std::string_view text) {
+      return std::string(" ").append(text).append(" ");
+    };
     const std::string wanted = as_word(host.setting("only").value().value);
-    for (const graft_capability* capability : std::span(whole_->capabilities, whole_->capability_count)) {
+    for (const graft_capability* capability :
+         std::span(whole_->capabilities, whole_->capability_count)) {
       if (wanted.find(as_word(graft::capability_name(capability->id))) != std::string::npos) {
         capabilities.push_back(*capability);
       }

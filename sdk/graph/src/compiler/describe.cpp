@@ -9,11 +9,14 @@ namespace {
 
 constexpr std::string_view kHost = "the host";
 
-std::string_view space_of(const Backend& backend) { return backend.uses_host_memory() ? kHost : backend.name(); }
+std::string_view space_of(const Backend& backend) {
+  return backend.uses_host_memory() ? kHost : backend.name();
+}
 
 /// A buffer as the steps so far have left it.
 struct State {
-  std::vector<std::string_view> spaces{kHost};  ///< Where it is current; first where it was written.
+  std::vector<std::string_view> spaces{
+      kHost};  ///< Where it is current; first where it was written.
   std::vector<std::size_t> writers{};
 };
 
@@ -33,7 +36,9 @@ void note_read(const Buffer& buffer, State& state, std::string_view space, StepI
   }
   if (!add_once(state.spaces, space)) return;
   add_once(state.spaces, kHost);  // Devices exchange data through it.
-  info.transfers.push_back(fmt::format("{} from {} to {}", to_string(Layout::dense(buffer.operand.dtype, buffer.operand.shape)), state.spaces[0], space));
+  info.transfers.push_back(fmt::format(
+      "{} from {} to {}", to_string(Layout::dense(buffer.operand.dtype, buffer.operand.shape)),
+      state.spaces[0], space));
 }
 
 }  // namespace
@@ -42,7 +47,8 @@ std::vector<StepInfo> describe(const Plan& plan) {
   std::vector<StepInfo> infos;
   std::vector<State> states(plan.buffers.size());
   for (const Step& step : plan.steps) {
-    StepInfo info{std::string(step.problem.capability().name), step.backend.name(), to_string(step.problem), step.operations, step.declined};
+    StepInfo info{std::string(step.problem.capability().name), step.backend.name(),
+                  to_string(step.problem), step.operations, step.declined};
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
       const Buffer& buffer = plan.buffers[step.operands[i].buffer];
       State& state = states[step.operands[i].buffer];

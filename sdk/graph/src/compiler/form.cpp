@@ -23,7 +23,8 @@ struct Question {
       if (form.copied[i]) operands[i] = Layout::dense(inputs[i].dtype, inputs[i].shape);
     }
     for (const TermId output : group.outputs) {
-      operands.emplace_back(Layout::dense(graph.terms[output].dtype, graph.terms[output].shape, form.order));
+      operands.emplace_back(
+          Layout::dense(graph.terms[output].dtype, graph.terms[output].shape, form.order));
     }
     const Backend& backend = *graph.terms[group.members.back()].backend;
     return backend.query(problem_of(graph, group, unbatched(std::move(operands), form.batch_rank)));
@@ -44,7 +45,8 @@ struct Question {
 
 }  // namespace
 
-Form choose_form(const Graph& graph, const Group& group, const std::vector<Operand>& inputs, bool row_major) {
+Form choose_form(const Graph& graph, const Group& group, const std::vector<Operand>& inputs,
+                 bool row_major) {
   const Question question{graph, group, inputs};
   const Term& last = graph.terms[group.members.back()];
   const Form plain{std::vector<bool>(inputs.size()), Dims::iota(last.shape.size())};

@@ -11,8 +11,9 @@ struct Form {
   std::size_t batch_rank = 0;  ///< How many leading axes are run one member at a time.
 };
 
-/// The best form that the backend accepts, given how the inputs lie: as they are, with the outputs in
-/// the order that it prefers unless they must be `row_major`; else with copies; else unbatched.
-Form choose_form(const Graph& graph, const Group& group, const std::vector<Operand>& inputs, bool row_major);
+/// The best form that the backend accepts, given how the inputs lie: as they are, with the outputs
+/// in the order that it prefers unless they must be `row_major`; else with copies; else unbatched.
+Form choose_form(const Graph& graph, const Group& group, const std::vector<Operand>& inputs,
+                 bool row_major);
 
 }  // namespace graft::detail

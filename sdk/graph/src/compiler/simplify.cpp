@@ -38,7 +38,8 @@ class Simplifier {
 
   /// Whether adding it changes nothing, or subtracting it: for floats that is one zero only.
   bool is_neutral_zero(TermId id, bool negative) const {
-    return literal(id) == 0.0 && (!is_float(at(id).dtype) || std::signbit(*literal(id)) == negative);
+    return literal(id) == 0.0 &&
+           (!is_float(at(id).dtype) || std::signbit(*literal(id)) == negative);
   }
 
   std::optional<TermId> simplified(const Term& term) {
@@ -55,7 +56,8 @@ class Simplifier {
     const std::vector<TermId>& in = term.inputs;
     if (opcode == Opcode::add || opcode == Opcode::multiply) {
       for (const std::size_t side : {0, 1}) {
-        const bool neutral = opcode == Opcode::add ? is_neutral_zero(in[side], true) : literal(in[side]) == 1.0;
+        const bool neutral =
+            opcode == Opcode::add ? is_neutral_zero(in[side], true) : literal(in[side]) == 1.0;
         if (neutral) return in[1 - side];
       }
     } else if (opcode == Opcode::subtract && is_neutral_zero(in[1], false)) {
@@ -81,9 +83,13 @@ class Simplifier {
         std::abs(exponent) > kNormalInFloat32) {
       return std::nullopt;
     }
-    const auto reciprocal = std::make_shared<Elementwise>(Opcode::constant, graft_immediate{.real = 1 / *divisor});
+    const auto reciprocal =
+        std::make_shared<Elementwise>(Opcode::constant, graft_immediate{.real = 1 / *divisor});
     const TermId factor = builder_.add({reciprocal, {}, term.dtype, term.shape});
-    return builder_.add({std::make_shared<Elementwise>(Opcode::multiply), {term.inputs[0], factor}, term.dtype, term.shape});
+    return builder_.add({std::make_shared<Elementwise>(Opcode::multiply),
+                         {term.inputs[0], factor},
+                         term.dtype,
+                         term.shape});
   }
 
   GraphBuilder builder_;

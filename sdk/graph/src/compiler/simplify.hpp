@@ -4,8 +4,8 @@
 
 namespace graft::detail {
 
-/// Rewrites terms into cheaper ones that give the same bits for every input, NaN, the infinities and
-/// -0 included. So x * 1 goes, but x * 0, x + 0 and x - x stay for floats.
+/// Rewrites terms into cheaper ones that give the same bits for every input, NaN, the infinities
+/// and -0 included. So x * 1 goes, but x * 0, x + 0 and x - x stay for floats.
 Graph simplify(const Graph& graph);
 
 }  // namespace graft::detail

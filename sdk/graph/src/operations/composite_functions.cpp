@@ -42,7 +42,9 @@ Array other_leg(const Array& x) { return sqrt((1 - x) * (1 + x)); }
 
 }  // namespace
 
-Array clip(const Array& x, const ArrayOrNumber& low, const ArrayOrNumber& high) { return minimum(maximum(x, low), high); }
+Array clip(const Array& x, const ArrayOrNumber& low, const ArrayOrNumber& high) {
+  return minimum(maximum(x, low), high);
+}
 
 Array remainder(const ArrayOrNumber& a, const ArrayOrNumber& b) {
   const Array rest = fmod(a, b);

@@ -29,7 +29,9 @@ class AsProduct {
   Array columns(const Array& x) const { return batch_inside(columns_of(x, windows_), filters_[2]); }
   Array outputs(const Array& y) const { return batch_inside(y, filters_[1]); }
   Array y_from(const Array& outputs) const { return reshape(batch_outside(outputs), y_); }
-  Array x_from(const Array& columns) const { return sum_of_columns(batch_outside(columns), windows_, x_); }
+  Array x_from(const Array& columns) const {
+    return sum_of_columns(batch_outside(columns), windows_, x_);
+  }
 
  private:
   /// From [batch, groups * rows, positions...] to [groups, rows, batch * positions].
@@ -62,7 +64,8 @@ struct Rules<Convolution> {
   static Array pull_back(const Params& params, const Array& y, const Array& dy, std::size_t input) {
     const Array& x = input_of(y, 0);
     const Array& w = input_of(y, 1);
-    return input == 0 ? data_gradient(params, dy, w, x.shape()) : filter_gradient(params, x, dy, w.shape());
+    return input == 0 ? data_gradient(params, dy, w, x.shape())
+                      : filter_gradient(params, x, dy, w.shape());
   }
 
   static Array lower(const Params& params, Inputs inputs, const Shape& /*y*/) {
@@ -70,14 +73,16 @@ struct Rules<Convolution> {
     return product.y_from(matmul(product.filters(inputs[1]), product.columns(inputs[0])));
   }
 
-  static AnyProblem fused(const Params& params, const MapProgram& epilogue, std::vector<Operand> operands) {
+  static AnyProblem fused(const Params& params, const MapProgram& epilogue,
+                          std::vector<Operand> operands) {
     return AnyProblem::of<FusedConvolution>({params, epilogue}, std::move(operands));
   }
 };
 
 template <>
 struct Rules<ConvolutionDataGradient> {
-  static Array pull_back(const Params& params, const Array& dx, const Array& ddx, std::size_t input) {
+  static Array pull_back(const Params& params, const Array& dx, const Array& ddx,
+                         std::size_t input) {
     const Array& dy = input_of(dx, 0);
     const Array& w = input_of(dx, 1);
     return input == 0 ? convolved(params, ddx, w) : filter_gradient(params, ddx, dy, w.shape());
@@ -85,13 +90,15 @@ struct Rules<ConvolutionDataGradient> {
 
   static Array lower(const Params& params, Inputs inputs, const Shape& x) {
     const AsProduct product(params, x, inputs[1].shape());
-    return product.x_from(matmul(swapaxes(product.filters(inputs[1]), 1, 2), product.outputs(inputs[0])));
+    return product.x_from(
+        matmul(swapaxes(product.filters(inputs[1]), 1, 2), product.outputs(inputs[0])));
   }
 };
 
 template <>
 struct Rules<ConvolutionFilterGradient> {
-  static Array pull_back(const Params& params, const Array& dw, const Array& ddw, std::size_t input) {
+  static Array pull_back(const Params& params, const Array& dw, const Array& ddw,
+                         std::size_t input) {
     const Array& x = input_of(dw, 0);
     const Array& dy = input_of(dw, 1);
     return input == 0 ? data_gradient(params, dy, ddw, x.shape()) : convolved(params, x, ddw);
@@ -99,7 +106,8 @@ struct Rules<ConvolutionFilterGradient> {
 
   static Array lower(const Params& params, Inputs inputs, const Shape& w) {
     const AsProduct product(params, inputs[0].shape(), w);
-    return reshape(matmul(product.outputs(inputs[1]), swapaxes(product.columns(inputs[0]), 1, 2)), w);
+    return reshape(matmul(product.outputs(inputs[1]), swapaxes(product.columns(inputs[0]), 1, 2)),
+                   w);
   }
 };
 
@@ -118,7 +126,8 @@ Array filter_gradient(const Params& params, const Array& x, const Array& dy, con
 }
 
 Params params_of(const ConvolutionOptions& options, const Array& image) {
-  return {windows_of(1, options.stride, options, spatial_rank(image.shape())).window, options.groups};
+  return {windows_of(1, options.stride, options, spatial_rank(image.shape())).window,
+          options.groups};
 }
 
 }  // namespace
@@ -133,17 +142,21 @@ Array convolution(const Array& x, const Array& w, const ConvolutionOptions& opti
   return detail::convolved(params, x, w);
 }
 
-Array transposed_convolution(const Array& y, const Array& w, const ConvolutionOptions& options, const PerAxis& output_padding) {
+Array transposed_convolution(const Array& y, const Array& w, const ConvolutionOptions& options,
+                             const PerAxis& output_padding) {
   return detail::checked("transposed_convolution", {y, w}, [&] {
     const detail::Params params = detail::params_of(options, y);
-    expect(w.rank() == y.rank() && w.extent(0) == y.extent(1), "w needs y's rank, and a filter for each of y's channels");
+    expect(w.rank() == y.rank() && w.extent(0) == y.extent(1),
+           "w needs y's rank, and a filter for each of y's channels");
     const Dims extra = output_padding.for_rank(y.rank() - 2);
     Shape x{y.extent(0), element_count({w.extent(1), params.groups})};
     for (std::size_t i = 0; i < extra.size(); ++i) {
       const Window& window = params.window;
-      expect(extra[i] >= 0 && extra[i] < window.stride[i], "the output padding must be less than the stride");
-      x.push_back(element_count({y.shape()[2 + i] - 1, window.stride[i]}) + element_count({w.shape()[2 + i] - 1, window.dilation[i]}) + 1 +
-                  extra[i] - window.pad_before[i] - window.pad_after[i]);
+      expect(extra[i] >= 0 && extra[i] < window.stride[i],
+             "the output padding must be less than the stride");
+      x.push_back(element_count({y.shape()[2 + i] - 1, window.stride[i]}) +
+                  element_count({w.shape()[2 + i] - 1, window.dilation[i]}) + 1 + extra[i] -
+                  window.pad_before[i] - window.pad_after[i]);
     }
     return detail::data_gradient(params, y, w, x);
   });

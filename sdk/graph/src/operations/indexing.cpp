@@ -13,14 +13,16 @@ namespace detail {
 
 template <>
 struct Rules<Scatter> {
-  static Array pull_back(const Scatter::Params& params, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const Scatter::Params& params, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     return take_along_axis(dy, input_of(y, 1), params.axis);
   }
 };
 
 template <>
 struct Rules<Gather> {
-  static Array pull_back(const Gather::Params& params, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const Gather::Params& params, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     return call<Scatter>({.axis = params.axis}, {dy, input_of(y, 1)}, input_of(y, 0).shape());
   }
 };
@@ -32,11 +34,13 @@ namespace {
 using detail::joined;
 
 Array as_indices(const Array& indices) {
-  if (!is_integer(indices.dtype())) throw ShapeError("indices must be integers, not " + to_string(indices));
+  if (!is_integer(indices.dtype()))
+    throw ShapeError("indices must be integers, not " + to_string(indices));
   if (indices.dtype() == DType::i32) return indices;
   // A huge unsigned index must stay out of range, and not count from the end.
   const bool may_wrap = indices.dtype() == DType::u64;
-  return cast(may_wrap ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices, DType::i64);
+  return cast(may_wrap ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices,
+              DType::i64);
 }
 
 /// The shape that `take` gives.
@@ -47,13 +51,15 @@ Shape taken_shape(const Shape& table, const Shape& indices, std::size_t axis) {
 /// The indices as one axis, repeated over all the table's others.
 Array spread(const Array& indices, const Shape& table, std::size_t axis) {
   const Shape count{indices.size()};
-  return broadcast_to(reshape(as_indices(indices), taken_shape(Dims::filled(table.size(), 1), count, axis)),
-                      taken_shape(table, count, axis));
+  return broadcast_to(
+      reshape(as_indices(indices), taken_shape(Dims::filled(table.size(), 1), count, axis)),
+      taken_shape(table, count, axis));
 }
 
 }  // namespace
 
-Array detail::scattered(const Array& updates, const Array& indices, std::int64_t axis, const Shape& shape) {
+Array detail::scattered(const Array& updates, const Array& indices, std::int64_t axis,
+                        const Shape& shape) {
   const std::size_t along = resolve_axis(axis, shape.size());
   const Array each = spread(indices, shape, along);
   const Array values = broadcast_to(updates, taken_shape(shape, indices.shape(), along));
@@ -62,7 +68,8 @@ Array detail::scattered(const Array& updates, const Array& indices, std::int64_t
 
 Array take(const Array& x, const Array& indices, std::int64_t axis) {
   const std::size_t along = resolve_axis(axis, x.rank());
-  return reshape(take_along_axis(x, spread(indices, x.shape(), along), axis), taken_shape(x.shape(), indices.shape(), along));
+  return reshape(take_along_axis(x, spread(indices, x.shape(), along), axis),
+                 taken_shape(x.shape(), indices.shape(), along));
 }
 
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
@@ -73,12 +80,14 @@ Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
   });
   // Halves only move here, so they keep their dtype and the table is never converted whole.
   return detail::make_array(std::make_shared<detail::Call<Gather>>(Gather::Params{axis}),
-                            {broadcast_to(x, taken_shape(shape, {x.extent(axis)}, along)), broadcast_to(as_indices(indices), shape)},
+                            {broadcast_to(x, taken_shape(shape, {x.extent(axis)}, along)),
+                             broadcast_to(as_indices(indices), shape)},
                             x.dtype(), shape);
 }
 
 Array scatter_add(const Array& x, const Array& indices, const Array& updates, std::int64_t axis) {
-  return detail::checked("scatter_add", {x, indices, updates}, [&] { return x + detail::scattered(updates, indices, axis, x.shape()); });
+  return detail::checked("scatter_add", {x, indices, updates},
+                         [&] { return x + detail::scattered(updates, indices, axis, x.shape()); });
 }
 
 Array one_hot(const Array& labels, std::int64_t classes, DType dtype) {

@@ -77,7 +77,8 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
     detail::checked("concatenate", {parts[0], part}, [&] {
       Shape others = part.shape();
       others[along] = start;
-      expect(others == shape && part.dtype() == parts[0].dtype(), "arrays need one dtype, and shapes that differ only along the axis");
+      expect(others == shape && part.dtype() == parts[0].dtype(),
+             "arrays need one dtype, and shapes that differ only along the axis");
     });
     shape[along] += part.shape()[along];
     element_count(shape);
@@ -89,7 +90,8 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
 Array stack(const std::vector<Array>& parts, std::int64_t axis) {
   std::vector<Array> layers;
   for (const Array& part : parts) {
-    detail::checked("stack", {parts[0], part}, [&] { expect(part.shape() == parts[0].shape(), "arrays need one shape"); });
+    detail::checked("stack", {parts[0], part},
+                    [&] { expect(part.shape() == parts[0].shape(), "arrays need one shape"); });
     layers.push_back(expand_dims(part, axis));
   }
   return concatenate(layers, axis);
@@ -97,7 +99,8 @@ Array stack(const std::vector<Array>& parts, std::int64_t axis) {
 
 Array pad(const Array& x, const Dims& before, const Dims& after, Number value) {
   detail::checked("pad", {x}, [&] {
-    expect(before.size() == x.rank() && after.size() == x.rank(), "it needs two counts for each axis");
+    expect(before.size() == x.rank() && after.size() == x.rank(),
+           "it needs two counts for each axis");
     element_count(before);  // Throws for a count that is negative or absurd.
     element_count(after);
   });
@@ -107,7 +110,9 @@ Array pad(const Array& x, const Dims& before, const Dims& after, Number value) {
     place.push_back({static_cast<std::int64_t>(axis), {before[axis], before[axis] + shape[axis]}});
     shape[axis] += before[axis] + after[axis];
   }
-  return shape == x.shape() ? x : detail::assemble({{full(shape, value, x.dtype()), {}}, {x, place}}, shape);
+  return shape == x.shape()
+             ? x
+             : detail::assemble({{full(shape, value, x.dtype()), {}}, {x, place}}, shape);
 }
 
 }  // namespace graft

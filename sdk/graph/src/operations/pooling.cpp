@@ -15,7 +15,8 @@ constexpr std::int64_t kTapAxis = 2;
 
 /// The columns of x, with padding that never wins a maximum.
 Array candidates(const Array& x, const Windows& windows) {
-  return where(taps_inside(windows, x.shape()), columns_of(x, windows), -std::numeric_limits<double>::infinity());
+  return where(taps_inside(windows, x.shape()), columns_of(x, windows),
+               -std::numeric_limits<double>::infinity());
 }
 
 /// A pooled array as [batch, channels, 1, positions], to broadcast over the taps.
@@ -45,7 +46,8 @@ struct Rules<MaxPoolGradient> {
 
 template <>
 struct Rules<MaxPool> {
-  static Array pull_back(const Windows& windows, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     const Array& x = input_of(y, 0);
     return call<MaxPoolGradient>(windows, {x, dy}, x.shape());
   }
@@ -67,7 +69,8 @@ struct Rules<AveragePoolGradient> {
 
 template <>
 struct Rules<AveragePool> {
-  static Array pull_back(const AveragePool::Params& params, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const AveragePool::Params& params, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     return call<AveragePoolGradient>(params, {dy}, input_of(y, 0).shape());
   }
 
@@ -80,14 +83,16 @@ struct Rules<AveragePool> {
 
 template <>
 struct Rules<Lrn> {
-  static Array pull_back(const Lrn::Params& params, const Array& y, const Array& dy, std::size_t input);
+  static Array pull_back(const Lrn::Params& params, const Array& y, const Array& dy,
+                         std::size_t input);
 
   /// The window over the channels is a pooling, of an image whose rows they are.
   static Array lower(const Lrn::Params& params, Inputs inputs, const Shape& shape) {
     const Array& x = inputs[0];
     if (x.size() == 0) return x;
     const Array squares = reshape(square(x), {shape[0], 1, shape[1], -1});
-    const PoolOptions around{.stride = 1, .padding = {(params.size - 1) / 2, 0}, .padding_after = {params.size / 2, 0}};
+    const PoolOptions around{
+        .stride = 1, .padding = {(params.size - 1) / 2, 0}, .padding_after = {params.size / 2, 0}};
     const Array means = reshape(average_pool(squares, {params.size, 1}, around, true), shape);
     return x * exp(-params.beta * log(params.bias + params.alpha * means));
   }
@@ -102,16 +107,19 @@ struct Rules<LrnGradient> {
   }
 };
 
-Array Rules<Lrn>::pull_back(const Lrn::Params& params, const Array& y, const Array& dy, std::size_t /*input*/) {
+Array Rules<Lrn>::pull_back(const Lrn::Params& params, const Array& y, const Array& dy,
+                            std::size_t /*input*/) {
   return call<LrnGradient>(params, {input_of(y, 0), dy}, y.shape());
 }
 
 namespace {
 
 /// The windows of a pooling, and the shape that it gives.
-std::pair<Windows, Shape> pooling(std::string_view name, const Array& x, const PerAxis& size, const PoolOptions& options) {
+std::pair<Windows, Shape> pooling(std::string_view name, const Array& x, const PerAxis& size,
+                                  const PoolOptions& options) {
   return checked(name, {x}, [&] {
-    const Windows windows = windows_of(size, options.stride.empty() ? size : options.stride, options, spatial_rank(x.shape()));
+    const Windows windows = windows_of(size, options.stride.empty() ? size : options.stride,
+                                       options, spatial_rank(x.shape()));
     return std::pair(windows, MaxPool::output_shape(windows, x.shape()));
   });
 }
@@ -124,12 +132,16 @@ Array max_pool(const Array& x, const PerAxis& size, const PoolOptions& options) 
   return detail::call<MaxPool>(windows, {x}, shape);
 }
 
-Array average_pool(const Array& x, const PerAxis& size, const PoolOptions& options, bool count_padding) {
+Array average_pool(const Array& x, const PerAxis& size, const PoolOptions& options,
+                   bool count_padding) {
   const auto [windows, shape] = detail::pooling("average_pool", x, size, options);
-  const AveragePool::Params params{{windows.size[0], windows.size[1], windows.size[2]}, windows.window, count_padding ? 1U : 0U};
+  const AveragePool::Params params{
+      {windows.size[0], windows.size[1], windows.size[2]}, windows.window, count_padding ? 1U : 0U};
   return detail::call<AveragePool>(params, {x}, shape);
 }
 
-Array lrn(const Array& x, const graft_lrn_params& params) { return detail::call<Lrn>(params, {x}, x.shape()); }
+Array lrn(const Array& x, const graft_lrn_params& params) {
+  return detail::call<Lrn>(params, {x}, x.shape());
+}
 
 }  // namespace graft

@@ -41,7 +41,9 @@ Array bits(const Array& key, const Shape& shape) {
   return z ^ (z >> 31);
 }
 
-Array uniform(const Array& key, const Shape& shape, DType dtype) { return fraction_of(bits(key, shape), dtype); }
+Array uniform(const Array& key, const Shape& shape, DType dtype) {
+  return fraction_of(bits(key, shape), dtype);
+}
 
 // Box and Muller's transform.
 Array normal(const Array& key, const Shape& shape, DType dtype) {

@@ -35,14 +35,17 @@ Array weighted_sums_after(const Array& x, Array dy, std::int64_t axis) {
 
 template <>
 struct Rules<Scan> {
-  static Array pull_back(const Scan::Params& params, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const Scan::Params& params, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     const std::int64_t axis = params.axis;
     if (params.reduction == GRAFT_REDUCE_SUM) return flip(cumsum(flip(dy, axis), axis), axis);
     return shifted(y, axis, -1, 1) * weighted_sums_after(input_of(y, 0), dy, axis);
   }
 };
 
-Array product_before(const Array& x, std::int64_t axis) { return shifted(cumprod(x, axis), axis, -1, 1); }
+Array product_before(const Array& x, std::int64_t axis) {
+  return shifted(cumprod(x, axis), axis, -1, 1);
+}
 
 }  // namespace detail
 

@@ -25,7 +25,8 @@ Array scaled_norm(const Array& x, const Over& over, bool keepdims) {
   const Array scale = where(largest > 0, largest, 1);
   const Array squares = sum(square(x / scale), over, keepdims);
   // The inner `where` keeps the root's infinite slope at zero out of the gradient.
-  return reshape(scale, squares.shape()) * where(squares == 0, 0, sqrt(where(squares == 0, 1, squares)));
+  return reshape(scale, squares.shape()) *
+         where(squares == 0, 0, sqrt(where(squares == 0, 1, squares)));
 }
 
 bool reduces_all(const Over& over, bool keepdims) { return !over.axes && !keepdims; }
@@ -34,15 +35,20 @@ bool reduces_all(const Over& over, bool keepdims) { return !over.axes && !keepdi
 
 template <>
 struct detail::Rules<Nrm2> {
-  static Array pull_back(NoParams /*params*/, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(NoParams /*params*/, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     return input_of(y, 0) / where(y == 0, 1, y) * dy;
   }
-  static Array lower(NoParams /*params*/, Inputs inputs, const Shape& /*result*/) { return scaled_norm(inputs[0], {}, false); }
+  static Array lower(NoParams /*params*/, Inputs inputs, const Shape& /*result*/) {
+    return scaled_norm(inputs[0], {}, false);
+  }
 };
 
 template <>
 struct detail::Rules<Asum> {
-  static Array lower(NoParams /*params*/, Inputs inputs, const Shape& /*result*/) { return sum(abs(inputs[0])); }
+  static Array lower(NoParams /*params*/, Inputs inputs, const Shape& /*result*/) {
+    return sum(abs(inputs[0]));
+  }
 };
 
 Array all(const Array& x, const Over& over, bool keepdims) { return ~any(x == 0, over, keepdims); }
@@ -76,6 +82,8 @@ Array norm_1(const Array& x, const Over& over, bool keepdims) {
   return sum(abs(as_float(x)), over, keepdims);
 }
 
-Array norm_inf(const Array& x, const Over& over, bool keepdims) { return max(abs(as_float(x)), over, keepdims); }
+Array norm_inf(const Array& x, const Over& over, bool keepdims) {
+  return max(abs(as_float(x)), over, keepdims);
+}
 
 }  // namespace graft

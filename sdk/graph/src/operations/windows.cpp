@@ -9,7 +9,8 @@
 namespace graft {
 
 Dims PerAxis::for_rank(std::size_t rank) const {
-  expect(size() == 1 || size() == rank, "a size or option needs one number, or one for each spatial axis");
+  expect(size() == 1 || size() == rank,
+         "a size or option needs one number, or one for each spatial axis");
   return size() == 1 ? Dims::filled(rank, back()) : Dims(*this);
 }
 
@@ -33,14 +34,16 @@ Array tap_pixels(const Windows& windows, const Shape& image) {
     pixel = pixel * image[2 + axis] + at;
     inside = inside & (at >= 0) & (at < image[2 + axis]);
   }
-  return reshape(where(inside, pixel, pixels_of(image)), {element_count(taps), element_count(slid)});
+  return reshape(where(inside, pixel, pixels_of(image)),
+                 {element_count(taps), element_count(slid)});
 }
 
 }  // namespace
 
 template <>
 struct Rules<Im2Col> {
-  static Array pull_back(const Windows& windows, const Array& y, const Array& dy, std::size_t input);
+  static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
+                         std::size_t input);
 
   static Array lower(const Windows& windows, Inputs inputs, const Shape& result) {
     const Shape& image = inputs[0].shape();
@@ -51,7 +54,8 @@ struct Rules<Im2Col> {
 
 template <>
 struct Rules<Col2Im> {
-  static Array pull_back(const Windows& windows, const Array& y, const Array& dy, std::size_t /*input*/) {
+  static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
+                         std::size_t /*input*/) {
     return call<Im2Col>(windows, {dy}, input_of(y, 0).shape());
   }
 
@@ -62,7 +66,8 @@ struct Rules<Col2Im> {
   }
 };
 
-Array Rules<Im2Col>::pull_back(const Windows& windows, const Array& y, const Array& dy, std::size_t /*input*/) {
+Array Rules<Im2Col>::pull_back(const Windows& windows, const Array& y, const Array& dy,
+                               std::size_t /*input*/) {
   return call<Col2Im>(windows, {dy}, input_of(y, 0).shape());
 }
 
@@ -76,7 +81,9 @@ Array sum_of_columns(const Array& columns, const Windows& windows, const Shape& 
   return call<Col2Im>(windows, {reshape(columns, Im2Col::output_shape(windows, image))}, image);
 }
 
-Array taps_inside(const Windows& windows, const Shape& image) { return tap_pixels(windows, image) < pixels_of(image); }
+Array taps_inside(const Windows& windows, const Shape& image) {
+  return tap_pixels(windows, image) < pixels_of(image);
+}
 
 }  // namespace detail
 }  // namespace graft

@@ -17,9 +17,11 @@ Array sum_of_columns(const Array& columns, const Windows& windows, const Shape& 
 /// Bool [taps, positions]: whether the tap lies in the image, and not in its padding.
 Array taps_inside(const Windows& windows, const Shape& image);
 
-/// Windows with one entry for each of `rank` spatial axes. `options` has their padding and dilation.
+/// Windows with one entry for each of `rank` spatial axes. `options` has their padding and
+/// dilation.
 template <class Options>
-Windows windows_of(const PerAxis& size, const PerAxis& stride, const Options& options, std::size_t rank) {
+Windows windows_of(const PerAxis& size, const PerAxis& stride, const Options& options,
+                   std::size_t rank) {
   const auto spread = [&](const PerAxis& values, std::int64_t* target) {
     for (const std::int64_t value : values.for_rank(rank)) {
       *target++ = value;
@@ -30,7 +32,8 @@ Windows windows_of(const PerAxis& size, const PerAxis& stride, const Options& op
   spread(stride, windows.window.stride);
   spread(options.dilation, windows.window.dilation);
   spread(options.padding, windows.window.pad_before);
-  spread(options.padding_after.empty() ? options.padding : options.padding_after, windows.window.pad_after);
+  spread(options.padding_after.empty() ? options.padding : options.padding_after,
+         windows.window.pad_after);
   return windows;
 }
 

@@ -13,7 +13,8 @@ Array take(const Array& x, const Array& indices, std::int64_t axis = 0);
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis);
 
 /// x with each update added where `take` would read it. Every repeated index counts.
-Array scatter_add(const Array& x, const Array& indices, const Array& updates, std::int64_t axis = 0);
+Array scatter_add(const Array& x, const Array& indices, const Array& updates,
+                  std::int64_t axis = 0);
 
 /// A new last axis of `classes` elements: 1 at each label, and 0 elsewhere.
 Array one_hot(const Array& labels, std::int64_t classes, DType dtype = DType::f32);

@@ -1,5 +1,5 @@
-// Random arrays that are pure functions of a key, so every backend gives the same bits. Pass the key
-// to a compiled function as an argument, and split it for each independent use.
+// Random arrays that are pure functions of a key, so every backend gives the same bits. Pass the
+// key to a compiled function as an argument, and split it for each independent use.
 #pragma once
 
 #include <graft/graph/array.hpp>

@@ -26,16 +26,19 @@ template <class T, BackendTag Tag, std::int64_t... Extents>
 class Typed : public Array {
  public:
   /// Throws unless the array has this dtype and shape. The tag pins it as `on` does.
-  explicit Typed(const Array& array) : Array(Tag.name().empty() || array.is_evaluated() ? array : on(Tag.name(), array)) {
+  explicit Typed(const Array& array)
+      : Array(Tag.name().empty() || array.is_evaluated() ? array : on(Tag.name(), array)) {
     if (dtype() != dtype_of<T> || shape() != Shape{Extents...}) {
-      throw ShapeError("an array of " + to_string(array) + " is taken for " + to_string(Layout::dense(dtype_of<T>, {Extents...})));
+      throw ShapeError("an array of " + to_string(array) + " is taken for " +
+                       to_string(Layout::dense(dtype_of<T>, {Extents...})));
     }
   }
 
   /// The elements, in row-major order.
   template <class... Values>
     requires(sizeof...(Values) == (Extents * ... * 1) && (std::is_arithmetic_v<Values> && ...))
-  explicit(sizeof...(Values) == 1) Typed(Values... values) : Array(Array::from<T>({Extents...}, {static_cast<T>(values)...})) {}
+  explicit(sizeof...(Values) == 1) Typed(Values... values)
+      : Array(Array::from<T>({Extents...}, {static_cast<T>(values)...})) {}
 };
 
 template <std::int64_t Size, class T = float, BackendTag Tag = "">
@@ -50,7 +53,8 @@ namespace detail {
 template <class T, BackendTag A, class U, BackendTag B>
 constexpr void expect_one_space() {
   static_assert(std::is_same_v<T, U>, "the operands have different element types");
-  static_assert(A.name() == B.name(), "the operands are on different backends; convert one with on<\"NAME\">(x)");
+  static_assert(A.name() == B.name(),
+                "the operands are on different backends; convert one with on<\"NAME\">(x)");
 }
 
 template <class Left, class Right>
@@ -102,10 +106,13 @@ Typed<T, Tag, N...> operator/(const Typed<T, Tag, N...>& x, Number divisor) {
 }
 
 /// A map applied to a vector, or composed with another.
-template <class T, BackendTag A, std::int64_t Rows, std::int64_t Columns, class U, BackendTag B, std::int64_t Inner, std::int64_t... Rest>
-Typed<T, A, Rows, Rest...> operator*(const Typed<T, A, Rows, Columns>& a, const Typed<U, B, Inner, Rest...>& b) {
+template <class T, BackendTag A, std::int64_t Rows, std::int64_t Columns, class U, BackendTag B,
+          std::int64_t Inner, std::int64_t... Rest>
+Typed<T, A, Rows, Rest...> operator*(const Typed<T, A, Rows, Columns>& a,
+                                     const Typed<U, B, Inner, Rest...>& b) {
   detail::expect_one_space<T, A, U, B>();
-  static_assert(Columns == Inner, "the matrix needs as many columns as what it multiplies has rows");
+  static_assert(Columns == Inner,
+                "the matrix needs as many columns as what it multiplies has rows");
   return Typed<T, A, Rows, Rest...>(matmul(a, b));
 }
 
