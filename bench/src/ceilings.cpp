@@ -10,7 +10,7 @@
 namespace bench {
 namespace {
 
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
 constexpr std::size_t kVectorBytes = 64;
 #elif defined(__AVX__)
 constexpr std::size_t kVectorBytes = 32;

@@ -68,8 +68,7 @@ class Device : public plugin::Backend, public plugin::Memory, public plugin::Que
 
   // For queued work only.
   float* at(graft_buffer buffer) {
-    return blocks_.at(std::bit_cast<std::uintptr_t>(buffer.memory)).data() +
-           buffer.offset / sizeof(float);
+    return &blocks_.at(std::bit_cast<std::uintptr_t>(buffer.memory))[buffer.offset / sizeof(float)];
   }
   Fault pending_fault = Fault::none;
 

@@ -42,7 +42,7 @@ cl::Buffer uploaded(const cl::CommandQueue& queue, const graft::Tensor& tensor) 
 
 /// `enqueue` takes the queue's address, and returns CLBlast's status.
 template <class Enqueue>
-Runner runner_of(cl::CommandQueue& queue, const cl::Buffer& output, Enqueue enqueue) {
+Runner runner_of(cl::CommandQueue& queue, const cl::Buffer& output, const Enqueue& enqueue) {
   const auto work = [&queue, enqueue] {
     if (enqueue(&queue()) != clblast::StatusCode::kSuccess)
       throw std::runtime_error("CLBlast failed");

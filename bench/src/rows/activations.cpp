@@ -18,7 +18,7 @@ constexpr std::int64_t kCachedElements = 1'000'000;
 
 /// `call` takes the operands of a function or of its gradient.
 template <bool Gradient, class Call>
-Runner graft_runner(const ActivationWork& work, Call call) {
+Runner graft_runner(const ActivationWork& work, const Call& call) {
   const auto calls = [=] {
     for (std::int64_t i = 0; i < work.calls; ++i) {
       if constexpr (Gradient) {

@@ -21,7 +21,7 @@ auto inputs_of(std::int64_t size) {
 
 /// `function` takes two arrays and gives an evaluated one.
 template <class Function>
-Contender graft_contender(std::string name, std::int64_t size, Function function) {
+Contender graft_contender(std::string name, std::int64_t size, const Function& function) {
   const auto set_up = [=] {
     const std::vector<graft::Tensor> inputs = inputs_of(size)();
     const auto call = [function, x = Array(inputs[0]), y = Array(inputs[1])] {

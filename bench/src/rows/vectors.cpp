@@ -33,6 +33,7 @@ struct Call {
   Runner on(const graft::Runtime& runtime, std::int64_t size) const {
     const auto work = std::make_shared<const VectorWork>(work_of(routine, size));
     std::vector<const graft::Tensor*> tensors;
+    tensors.reserve(operands.size());
     for (const auto operand : operands) {
       tensors.push_back(&((*work).*operand));
     }

@@ -75,7 +75,7 @@ class Input {
 };
 
 struct Header {
-  DType dtype{};
+  DType dtype = DType::u8;
   Shape shape;
 
   /// A double, since the extents' product may overflow any integer.

@@ -120,7 +120,8 @@ TEST_CASE("every kernel compiles as C++, given only what a dialect defines") {
   for (const std::string& source : sources) {
     command += " '" + folder.write(std::to_string(command.size()) + ".cpp", source).string() + "'";
   }
-  CHECK(std::system(command.c_str()) == 0);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): one thread, our own command.
+  CHECK(std::system(command.c_str()) == 0);
 }
 
 TEST_CASE("a new size, rank, layout or constant is no new program") {

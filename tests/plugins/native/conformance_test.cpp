@@ -54,7 +54,8 @@ TEST_CASE("native conforms to the reference", "[.][each_target]") {
       FAIL_CHECK(outcome.name << ": " << outcome.problem << ": " << outcome.detail);
     }
   }
-  CHECK(summary.objections() == std::vector<std::string>{});
+  CAPTURE(summary.objections());
+  CHECK(summary.objections().empty());
   CHECK(summary.unchecked.empty());
 }
 

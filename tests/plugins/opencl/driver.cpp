@@ -13,7 +13,7 @@ namespace {
 using graft::test::Driver;
 
 Driver* current = nullptr;
-Driver honest;
+Driver honest;  // NOLINT(bugprone-throwing-static-initialization): failing to start fails the test.
 
 Driver& driver() { return current ? *current : honest; }
 

@@ -16,7 +16,8 @@ struct Device : plugin::Backend, plugin::Memory, plugin::Queue {
 
   /// A handle is no address of the data.
   static float* at(graft_buffer buffer) {
-    return static_cast<std::vector<float>*>(buffer.memory)->data() + buffer.offset / sizeof(float);
+    const std::size_t first = buffer.offset / sizeof(float);
+    return static_cast<std::vector<float>*>(buffer.memory)->data() + first;
   }
 
   std::uint32_t alignment() const override { return 8; }

@@ -5,8 +5,8 @@
 #define MISMATCH (tall * two + three)
 #endif
 
-graft::Array example(const graft::Matrix<3, 2>& tall, const graft::Vector<2>& two,
-                     const graft::Vector<3>& three,
-                     [[maybe_unused]] const graft::Vector<2, float, "opencl">& elsewhere) {
+[[maybe_unused]] static graft::Array example(
+    const graft::Matrix<3, 2>& tall, const graft::Vector<2>& two, const graft::Vector<3>& three,
+    [[maybe_unused]] const graft::Vector<2, float, "opencl">& elsewhere) {
   return MISMATCH;
 }

@@ -77,7 +77,8 @@ TEST_CASE("random graphs give the same results compiled and one operation at a t
   const char* asked =
       std::getenv("GRAFT_TEST_GRAPHS");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
   // Each graph has kernels of its own, which take OpenCL seconds to compile.
-  const unsigned graphs = asked ? std::stoul(asked) : backends[0] == "opencl" ? 3 : 150;
+  const unsigned usual = backends[0] == "opencl" ? 3 : 150;
+  const unsigned graphs = asked ? std::stoul(asked) : usual;
   const Runtime runtime = runtime_on(backends);
   const Runtime oracle = runtime_on({"reference"});
   std::mt19937 random(1);

@@ -122,7 +122,7 @@ void SoftmaxByPasses::run(const plugin::Call& call) const {
   std::byte* const most = workspace_of(call);
   std::byte* const sum = most + statistic_bytes_;
   std::byte* const rest = sum + statistic_bytes_;
-  std::byte* const first = call.data<std::byte>(0);
+  auto* const first = call.data<std::byte>(0);
   // The statistic that the forward pass starts with takes the place of a gradient's dy.
   std::byte* const second = most_ ? most : call.data<std::byte>(1);
   if (most_) run_on(*most_, rest, first, most);

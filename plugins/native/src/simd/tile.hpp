@@ -297,6 +297,7 @@ constexpr TileFamily tile_family(std::integer_sequence<Index, kShapes...> /*shap
 
 template <class T, Form kForm>
 inline constexpr TileFamily kTileFamily =
+    // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the substituted kForm for a cast.
     tile_family<T, kForm>(std::make_integer_sequence<Index, kMaxTileRows * kMaxTileColumns>());
 
 }  // namespace graft::native::HWY_NAMESPACE

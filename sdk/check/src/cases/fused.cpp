@@ -78,20 +78,25 @@ void add_fused(Trials& trials, const Borrowed<C>& plain, const Epilogue& epilogu
   add(trials, plain.params, epilogue.program(), std::move(trial));
 }
 
+template <class C>
+void allow_for_epilogue(Borrowed<C>& plain) {
+  // Besides the epilogue's own roundings, it gets a half product that is already rounded.
+  plain.accuracy.roundings += plain.dtype() == DType::f16 ? 0x1p13 : 2;
+  if (plain.dtype() == DType::bf16) plain.accuracy.roundings += 0x1p16;
+  plain.accuracy.magnitude = Accuracy::of_sum(1).magnitude;
+  // A transform may spread NaN or an infinity, which an epilogue may then make finite.
+  if (plain.label.ends_with("_non_finite") && plain.accuracy.allows_transform) {
+    plain.operands[0].values = Values{}.with({kNan}, 0.001);
+  }
+}
+
 /// Gives the first product of each dtype every usual epilogue, and the others one each in turn.
 template <class C>
 void add_usual(Trials& trials, const std::vector<Borrowed<C>>& products) {
   for (std::size_t i = 0; i < products.size(); ++i) {
     Borrowed<C> plain = products[i];
     const bool is_first = i == 0 || products[i - 1].dtype() != plain.dtype();
-    // Besides the epilogue's own roundings, it gets a half product that is already rounded.
-    plain.accuracy.roundings += plain.dtype() == DType::f16 ? 0x1p13 : 2;
-    if (plain.dtype() == DType::bf16) plain.accuracy.roundings += 0x1p16;
-    plain.accuracy.magnitude = Accuracy::of_sum(1).magnitude;
-    // A transform may spread NaN or an infinity, which an epilogue may then make finite.
-    if (plain.label.ends_with("_non_finite") && plain.accuracy.allows_transform) {
-      plain.operands[0].values = Values{}.with({kNan}, 0.001);
-    }
+    allow_for_epilogue(plain);
     const Data& result = plain.operands.back();
     for (std::size_t kind = 0; kind < std::size(kUsual); ++kind) {
       if (!is_first && kind != i % std::size(kUsual) && (plain.coverage != kEverything || kind > 0))
