@@ -9,6 +9,9 @@ namespace {
 // A blocking write waits for all queued work. Copying this much costs less, and holds a batch.
 constexpr std::size_t kStagingBytes = std::size_t{1} << 20;
 
+// With no work to wait for, a blocking write costs less than a copy of more than this.
+constexpr std::size_t kCheapCopyBytes = std::size_t{64} << 10;
+
 }  // namespace
 
 CommandQueue::CommandQueue(cl_context context, cl_device_id device)
@@ -16,7 +19,8 @@ CommandQueue::CommandQueue(cl_context context, cl_device_id device)
       queue_(create("clCreateCommandQueue", clCreateCommandQueue, context, device, 0)) {}
 
 void CommandQueue::upload(graft_buffer target, std::span<const std::byte> source) {
-  const bool stages = source.size() <= staging_.size() - staged_;
+  const bool pays = source.size() <= kCheapCopyBytes || watched_ != retired_;
+  const bool stages = pays && source.size() <= staging_.size() - staged_;
   const std::byte* from = source.data();
   if (stages) {
     from = staging_.data() + staged_;

@@ -22,8 +22,8 @@ struct Site : graft::test::ScratchFolder {
   int graft(const std::string& arguments, const std::string& variables = "") const {
     const std::string command = "cd '" + path().string() + "' && GRAFT_PLUGIN_PATH=plugins " +
                                 variables + " '" GRAFT_PROGRAM "' >out 2>err " + arguments;
-    const int status = std::system(
-        command.c_str());  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe): one thread.
+    // NOLINTNEXTLINE(bugprone-command-processor,concurrency-mt-unsafe): our own, on one thread.
+    const int status = std::system(command.c_str());
     REQUIRE(WIFEXITED(status));
     return WEXITSTATUS(status);
   }
