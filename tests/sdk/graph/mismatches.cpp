@@ -5,8 +5,12 @@
 #define MISMATCH (tall * two + three)
 #endif
 
-[[maybe_unused]] static graft::Array example(
+namespace {
+
+[[maybe_unused]] graft::Array example(
     const graft::Matrix<3, 2>& tall, const graft::Vector<2>& two, const graft::Vector<3>& three,
     [[maybe_unused]] const graft::Vector<2, float, "opencl">& elsewhere) {
   return MISMATCH;
 }
+
+}  // namespace
