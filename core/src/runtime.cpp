@@ -3,6 +3,7 @@
 
 #include <graft/core/runtime.hpp>
 
+#include "config/settings.hpp"
 #include "loader/load.hpp"
 #include "spelling.hpp"
 
@@ -16,10 +17,6 @@ struct Request {
   std::string origin;
 };
 
-std::string without_mark(const std::string& entry) {
-  return entry.ends_with('?') ? entry.substr(0, entry.size() - 1) : entry;
-}
-
 bool contains(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
@@ -30,7 +27,7 @@ std::vector<Request> requests_of(const Config& config) {
   std::vector<Request> requests;
   const auto add = [&](const std::vector<std::string>& entries, const std::string& key) {
     for (const std::string& entry : entries) {
-      const std::string name = without_mark(entry);
+      const std::string name(detail::without_mark(entry));
       if (std::ranges::find(requests, name, &Request::name) != requests.end()) continue;
       requests.push_back({name, entry != name, config.origin_of(key)});
     }
@@ -125,7 +122,9 @@ void Runtime::State::check_sections(const std::vector<std::string>& installed) c
 /// A route that is left with no backend falls back to `backends`.
 void Runtime::State::keep_loaded_backends() {
   const auto keep_loaded = [&](std::vector<std::string>& entries) {
-    std::ranges::transform(entries, entries.begin(), without_mark);
+    for (std::string& entry : entries) {
+      entry.resize(detail::without_mark(entry).size());
+    }
     std::erase_if(entries, [&](const std::string& name) { return find(name) == nullptr; });
   };
   keep_loaded(report.config.backends);

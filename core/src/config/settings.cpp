@@ -21,10 +21,6 @@ constexpr std::size_t kMaxThreads = 4096;
 // By LogLevel's value.
 constexpr std::string_view kLevelNames[] = {"off", "error", "warning", "info", "debug"};
 
-std::string_view without_mark(std::string_view name) {
-  return name.ends_with('?') ? name.substr(0, name.size() - 1) : name;
-}
-
 std::vector<std::string> names(const Setting& setting) {
   std::vector<std::string> list;
   std::istringstream items(setting.value);

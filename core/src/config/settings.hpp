@@ -24,4 +24,9 @@ std::string folded(const std::string& text);
 /// The environment variable, unless it is unset or empty.
 std::optional<std::string> variable(const char* name);
 
+/// An entry of a backend list without the "?" that makes it optional.
+inline std::string_view without_mark(std::string_view entry) {
+  return entry.ends_with('?') ? entry.substr(0, entry.size() - 1) : entry;
+}
+
 }  // namespace graft::detail

@@ -34,6 +34,14 @@ struct Graph {
 /// The operands of one member of a batch, which lies on each operand's first `batch_rank` axes.
 std::vector<Operand> unbatched(std::vector<Operand> operands, std::size_t batch_rank);
 
+/// Terms of one graph as those of another, in which term i has become `ids[i]`.
+inline std::vector<TermId> renumbered(std::vector<TermId> terms, std::span<const TermId> ids) {
+  for (TermId& term : terms) {
+    term = ids[term];
+  }
+  return terms;
+}
+
 /// Builds a graph in which equal work appears once.
 class GraphBuilder {
  public:

@@ -40,18 +40,14 @@ class Placer {
   /// Adds the terms after the parameters that `ids` stands for, and returns the graph's results.
   std::vector<TermId> add_all(const Graph& graph, std::vector<TermId> ids,
                               const Decision& decision) {
-    const auto translate = [&](std::vector<TermId> list) {
-      std::ranges::transform(list, list.begin(), [&](TermId id) { return ids[id]; });
-      return list;
-    };
     for (TermId id = ids.size(); id < graph.terms.size(); ++id) {
       Term term = graph.terms[id];
-      term.inputs = translate(term.inputs);
+      term.inputs = renumbered(std::move(term.inputs), ids);
       const bool computes = term.operation->as<Computation>() != nullptr;
       ids.push_back(computes ? add_computation(std::move(term), decision)
                              : placed_.add(std::move(term)));
     }
-    return translate(graph.results);
+    return renumbered(graph.results, ids);
   }
 
   TermId add_computation(Term term, Decision decision) {

@@ -12,18 +12,12 @@ class Simplifier {
   Graph run(const Graph& graph) && {
     std::vector<TermId> ids;
     ids.reserve(graph.terms.size());
-    const auto translate = [&](std::vector<TermId> list) {
-      for (TermId& id : list) {
-        id = ids[id];
-      }
-      return list;
-    };
     for (Term term : graph.terms) {
-      term.inputs = translate(std::move(term.inputs));
+      term.inputs = renumbered(std::move(term.inputs), ids);
       const std::optional<TermId> simpler = simplified(term);
       ids.push_back(simpler ? *simpler : builder_.add(std::move(term)));
     }
-    return std::move(builder_).finish(translate(graph.results));
+    return std::move(builder_).finish(renumbered(graph.results, ids));
   }
 
  private:
