@@ -11,6 +11,7 @@ graft_add_library(core SHARED
   src/call/handle.cpp
   src/call/overlap.cpp
   src/call/prepared_kernel.cpp
+  src/call/recording.cpp
   src/loader/library.cpp
   src/loader/load.cpp
   src/loader/search.cpp

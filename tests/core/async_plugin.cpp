@@ -7,6 +7,7 @@
 #include <graft/plugin.hpp>
 #include <limits>
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace {
@@ -14,14 +15,21 @@ namespace {
 namespace plugin = graft::plugin;
 using graft::test::Fault;
 
-class Device : public plugin::Backend, public plugin::Memory, public plugin::Queue {
+using Work = std::vector<std::function<void()>>;
+
+class Device : public plugin::Backend,
+               public plugin::Memory,
+               public plugin::Queue,
+               public plugin::Replay {
  public:
-  static constexpr std::array setting_keys{"present"};
+  static constexpr std::array setting_keys{"present", "recording"};
 
   explicit Device(const plugin::Host& services);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  ~Device() override { note(blocks_.empty() && queue_.empty() ? "closed" : "leaked"); }
+  ~Device() override {
+    note(blocks_.empty() && queue_.empty() && recordings_ == 0 ? "closed" : "leaked");
+  }
 
   std::uint32_t alignment() const override { return 16; }
   std::uint64_t largest_allocation() const override { return 1 << 26; }
@@ -34,7 +42,8 @@ class Device : public plugin::Backend, public plugin::Memory, public plugin::Que
   }
 
   void release(void* memory) noexcept override {
-    enqueue([this, memory] { blocks_.erase(std::bit_cast<std::uintptr_t>(memory)); });
+    const std::lock_guard lock(mutex_);
+    queue_.emplace_back([this, memory] { blocks_.erase(std::bit_cast<std::uintptr_t>(memory)); });
   }
 
   void upload(graft_buffer target, const void* source, std::size_t bytes) override {
@@ -59,11 +68,39 @@ class Device : public plugin::Backend, public plugin::Memory, public plugin::Que
     if (fault == Fault::device_lost) throw graft::DeviceLostError("a planted loss");
   }
 
+  void begin_recording() override { recorded_ = std::make_unique<Work>(); }
+
+  void* end_recording() override {
+    std::unique_ptr<Work> recording = std::move(recorded_);
+    note("record");
+    if (host.setting("recording")) throw graft::Error("a planted fault in a recording");
+    ++recordings_;
+    return recording.release();
+  }
+
+  void play(void* recording) override {
+    note("play");
+    for (const auto& work : *static_cast<Work*>(recording)) {
+      enqueue(work);
+    }
+  }
+
+  void discard(void* recording) noexcept override {
+    delete static_cast<Work*>(recording);
+    --recordings_;
+  }
+
+  void copy(std::span<const graft_copy> copies) override {
+    for (const graft_copy& each : copies) {
+      enqueue([this, each] { std::memcpy(at(each.target), at(each.source), each.bytes); });
+    }
+  }
+
   void note(const char* event) const { host.log(GRAFT_LOG_DEBUG, event); }
 
   void enqueue(std::function<void()> work) {
     const std::lock_guard lock(mutex_);
-    queue_.push_back(std::move(work));
+    (recorded_ ? *recorded_ : queue_).push_back(std::move(work));
   }
 
   // For queued work only.
@@ -76,7 +113,9 @@ class Device : public plugin::Backend, public plugin::Memory, public plugin::Que
   std::mutex mutex_;
   std::uintptr_t handles_ = 0;
   std::map<std::uintptr_t, std::vector<float>> blocks_;
-  std::vector<std::function<void()>> queue_;
+  Work queue_;
+  std::unique_ptr<Work> recorded_;
+  int recordings_ = 0;
 };
 
 /// The base of a kernel that maps contiguous floats one by one.

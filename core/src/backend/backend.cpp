@@ -76,6 +76,7 @@ Kernel Backend::prepare(const AnyProblem& problem) const {
 }
 
 bool Backend::uses_host_memory() const { return instance_->space() == nullptr; }
+bool Backend::can_record() const { return instance_->can_record(); }
 void Backend::wait() const { instance_->wait(); }
 bool Backend::is_lost() const { return instance_->is_lost(); }
 

@@ -33,6 +33,7 @@ Instance::Instance(std::unique_ptr<HostTable> host, const graft_backend* backend
   read_capabilities();
   read_devices();
   read_memory_and_queue();
+  read_replay();
   info_.status = PluginStatus::loaded;
 }
 
@@ -77,6 +78,14 @@ void Instance::read_memory_and_queue() {
     if (!space()) throw Error("it has a queue, but no memory of its own");
     batch_ = std::make_shared<Batch>();
   }
+}
+
+void Instance::read_replay() {
+  if (!backend_.table.replay) return;
+  replay_ = read_table(backend_.table.replay);
+  expect_table(none_null(replay_.begin, replay_.end, replay_.play, replay_.discard, replay_.copy),
+               "replay");
+  if (!queue_.wait) throw Error("it can record, but has no queue");
 }
 
 std::uint32_t Instance::alignment() const {
@@ -161,6 +170,44 @@ void Instance::download(void* target, graft_buffer source, std::size_t bytes,
   finish_batch();
   submit("download", {&source_batch, 1}, [&](graft_message* error) {
     return memory_.download(backend_.table.state, target, source, bytes, error);
+  });
+}
+
+std::shared_ptr<void> Instance::record(const std::function<void()>& submit_all) {
+  void* state = backend_.table.state;
+  const auto turn = take_turn(true);
+  invoke("recording", [&](graft_message* error) { return replay_.begin(state, error); });
+  std::exception_ptr failure;
+  try {
+    submit_all();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  void* handle = nullptr;
+  invoke("recording", [&](graft_message* error) {
+    const graft_status status = replay_.end(state, &handle, error);
+    // The kernel's own failure is the cause, and says more.
+    if (failure && status == GRAFT_FAILED) std::rethrow_exception(failure);
+    return status;
+  });
+  std::shared_ptr<void> recording(handle, [self = shared_from_this(), state](void* finished) {
+    const auto last_turn = self->take_turn(true);
+    self->replay_.discard(state, finished);
+  });
+  if (failure) std::rethrow_exception(failure);
+  return recording;
+}
+
+BatchPtr Instance::replay(void* recording, std::span<const graft_copy> before,
+                          std::span<const graft_copy> after, std::span<const BatchPtr> inputs) {
+  void* state = backend_.table.state;
+  return submit("replay", inputs, [&](graft_message* error) {
+    const auto copy = [&](std::span<const graft_copy> copies) -> graft_status {
+      return copies.empty() ? GRAFT_OK : replay_.copy(state, copies.data(), copies.size(), error);
+    };
+    graft_status status = copy(before);
+    if (status == GRAFT_OK) status = replay_.play(state, recording, error);
+    return status == GRAFT_OK ? copy(after) : status;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <graft/abi/plugin.h>
 
+#include <functional>
 #include <graft/core/report.hpp>
 #include <span>
 
@@ -75,6 +76,13 @@ class Instance : public std::enable_shared_from_this<Instance> {
   /// Throws if `source_batch` failed, but not for the failure of any other.
   void download(void* target, graft_buffer source, std::size_t bytes, const BatchPtr& source_batch);
 
+  bool can_record() const { return replay_.begin != nullptr; }
+  /// A recording of the work that `submit_all` submits, which keeps this backend alive.
+  std::shared_ptr<void> record(const std::function<void()>& submit_all);
+  /// Queues the copies into a recording's buffers, its work, and the copies out of them.
+  BatchPtr replay(void* recording, std::span<const graft_copy> before,
+                  std::span<const graft_copy> after, std::span<const BatchPtr> inputs);
+
   [[noreturn]] void raise(graft_status status, std::string_view operation, const Message& message);
 
   /// The pool that this backend's living kernels share.
@@ -103,6 +111,7 @@ class Instance : public std::enable_shared_from_this<Instance> {
   void read_capabilities();
   void read_devices();
   void read_memory_and_queue();
+  void read_replay();
 
   std::unique_ptr<HostTable> host_;
   Owned backend_;
@@ -110,6 +119,7 @@ class Instance : public std::enable_shared_from_this<Instance> {
   std::vector<graft_capability> capabilities_;
   graft_memory memory_{};
   graft_queue queue_{};
+  graft_replay replay_{};
 
   std::recursive_mutex mutex_;
   std::shared_ptr<Batch> batch_;

@@ -110,6 +110,10 @@ void PreparedKernel::check_and_run(TensorList tensors, bool may_sync) const {
   run(tensors, may_sync);
 }
 
+void PreparedKernel::check(TensorList tensors) const {
+  if (!matches<false>(tensors)) refuse(tensors);
+}
+
 void PreparedKernel::refuse(TensorList tensors) const {
   const AnyProblem given = AnyProblem::of_call(problem_.capability(), problem_.params(), tensors);
   const std::string prepared = to_string(problem_);
@@ -160,6 +164,13 @@ Binding PreparedKernel::bind(const Tensor& tensor, std::size_t operand, bool may
                                                std::cref(pack));
 }
 
+BatchPtr PreparedKernel::submit(const graft_buffer* buffers, graft_buffer workspace,
+                                std::span<const BatchPtr> inputs) const {
+  return backend_->submit(problem_.capability().name, inputs, [&](graft_message* error) {
+    return kernel_.table.run(kernel_.table.state, buffers, workspace, error);
+  });
+}
+
 void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync) const {
   if (!kernel_.table.run) {
     run_empty(problem_, tensors);
@@ -174,10 +185,8 @@ void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync) con
   }
   const WorkspacePool::Lease workspace(*workspaces_, workspace_bytes());
   try {
-    const BatchPtr batch = backend_->submit(
-        problem_.capability().name, {inputs.data(), tensors.size()}, [&](graft_message* error) {
-          return kernel_.table.run(kernel_.table.state, buffers.data(), workspace.buffer(), error);
-        });
+    const BatchPtr batch =
+        submit(buffers.data(), workspace.buffer(), {inputs.data(), tensors.size()});
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       if (operands_[i].is_written()) {
         TensorAccess::storage(*tensors[i])->commit(backend_->space(), batch);

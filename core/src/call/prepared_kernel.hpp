@@ -42,6 +42,12 @@ class PreparedKernel {
   /// The tensors must be right for it.
   void run(TensorList tensors, bool may_sync) const;
 
+  // The steps of a call on a device, for a recording, which takes them at different times.
+  void check(TensorList tensors) const;
+  Binding bind(const Tensor& tensor, std::size_t operand, bool may_sync) const;
+  BatchPtr submit(const graft_buffer* buffers, graft_buffer workspace,
+                  std::span<const BatchPtr> inputs) const;
+
  private:
   /// Destroys the plugin's kernel, also when our constructor throws.
   struct Owned {
@@ -63,7 +69,6 @@ class PreparedKernel {
   bool matches(TensorList tensors) const;
   void read_packings();
   void run_with_bookkeeping(TensorList tensors, bool may_sync) const;
-  Binding bind(const Tensor& tensor, std::size_t operand, bool may_sync) const;
   void invalidate_outputs(TensorList tensors) const;
   [[noreturn]] void refuse(TensorList tensors) const;
 

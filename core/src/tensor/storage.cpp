@@ -155,6 +155,18 @@ void Storage::drop(Instance* space) {
   publish();
 }
 
+std::vector<std::shared_ptr<Allocation>> Storage::blocks_in(const Instance& space) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Allocation>> blocks;
+  for (const Copy& copy : devices_) {
+    if (copy.block->space() == &space) blocks.push_back(copy.block);
+  }
+  for (const Packed& entry : packed_) {
+    if (entry.copy.block->space() == &space) blocks.push_back(entry.copy.block);
+  }
+  return blocks;
+}
+
 void Storage::freeze() {
   const std::lock_guard lock(mutex_);
   if (guarded_) throw Error("a tensor cannot be frozen while its write guard is open");

@@ -66,6 +66,8 @@ class Storage {
   bool is_current(Instance* space);
   void drop(Instance* space);
   void freeze();
+  /// Its copy and its packed copies on a device, which outlive a `drop` while they are held.
+  std::vector<std::shared_ptr<Allocation>> blocks_in(const Instance& space);
 
   /// The one copy of a constant view in a backend's own format. `pack` fills it the first time.
   Binding packed(Instance& backend, const graft_packing& packing, const View& view,

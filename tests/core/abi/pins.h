@@ -75,6 +75,20 @@ FIELD(graft_queue, size, 0, 4);
 FIELD(graft_queue, reserved, 4, 4);
 FIELD(graft_queue, wait, 8, 8);
 
+SIZE(graft_copy, 40);
+FIELD(graft_copy, target, 0, 16);
+FIELD(graft_copy, source, 16, 16);
+FIELD(graft_copy, bytes, 32, 8);
+
+SIZE(graft_replay, 48);
+FIELD(graft_replay, size, 0, 4);
+FIELD(graft_replay, reserved, 4, 4);
+FIELD(graft_replay, begin, 8, 8);
+FIELD(graft_replay, end, 16, 8);
+FIELD(graft_replay, play, 24, 8);
+FIELD(graft_replay, discard, 32, 8);
+FIELD(graft_replay, copy, 40, 8);
+
 PIN(GRAFT_LOG_ERROR, 1);
 PIN(GRAFT_LOG_WARNING, 2);
 PIN(GRAFT_LOG_INFO, 3);
@@ -98,7 +112,7 @@ FIELD(graft_host, cache_dir, 48, 8);
 PIN(GRAFT_ABI_VERSION, 1);
 PIN(GRAFT_BACKEND_SERIAL, 1);
 
-SIZE(graft_backend, 72);
+SIZE(graft_backend, 80);
 FIELD(graft_backend, size, 0, 4);
 FIELD(graft_backend, flags, 4, 4);
 FIELD(graft_backend, state, 8, 8);
@@ -110,6 +124,7 @@ FIELD(graft_backend, device_count, 48, 4);
 FIELD(graft_backend, chosen_device, 52, 4);
 FIELD(graft_backend, memory, 56, 8);
 FIELD(graft_backend, queue, 64, 8);
+FIELD(graft_backend, replay, 72, 8);
 
 SIZE(graft_plugin, 40);
 FIELD(graft_plugin, size, 0, 4);

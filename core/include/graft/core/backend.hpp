@@ -46,6 +46,8 @@ class GRAFT_API Backend {
   Kernel prepare(const AnyProblem& problem) const;
 
   bool uses_host_memory() const;
+  /// Whether a Recording can be made of its kernels.
+  bool can_record() const;
   /// Returns when all queued work has finished, and throws if any of it failed.
   void wait() const;
   bool is_lost() const;

@@ -33,6 +33,7 @@ class GRAFT_API Kernel {
 
  private:
   friend class AnyHandle;
+  friend class Recording;
   std::shared_ptr<const detail::PreparedKernel> prepared_;
 };
 

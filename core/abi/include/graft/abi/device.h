@@ -1,4 +1,4 @@
-/* Devices, and the two tables that only an accelerator needs. */
+/* Devices, and the tables that only an accelerator needs. */
 #ifndef GRAFT_ABI_DEVICE_H
 #define GRAFT_ABI_DEVICE_H
 
@@ -39,7 +39,7 @@ typedef struct graft_memory {
 } graft_memory;
 
 /* An in-order queue, for a device with its own memory. The host never overlaps the calls that use
- * it: run, pack, upload, download and wait. */
+ * it: run, pack, upload, download, wait, and those of graft_replay. */
 typedef struct graft_queue {
   uint32_t size;
   uint32_t reserved;
@@ -48,5 +48,37 @@ typedef struct graft_queue {
    * host discards every result that was queued since then. */
   graft_status (*wait)(void* state, graft_message* error);
 } graft_queue;
+
+/* Bytes that move within a device's own memory. */
+typedef struct graft_copy {
+  graft_buffer target;
+  graft_buffer source;
+  uint64_t bytes; /* At least 1. */
+} graft_copy;
+
+/* For a device with a queue that can take many kernels as one piece of work. A recording is tied to
+ * the buffers that it was made on, so the host copies data into them and out of them. */
+typedef struct graft_replay {
+  uint32_t size;
+  uint32_t reserved;
+
+  /* Until `end`, the queue gets only calls of graft_kernel.run, from this thread. Each adds its
+   * work to the recording, and none is done. Other threads may still prepare, allocate and release.
+   */
+  graft_status (*begin)(void* state, graft_message* error);
+
+  /* Follows every `begin` that succeeded, even if a `run` failed, unless the device is lost. The
+   * queue works as before, whatever it returns. */
+  graft_status (*end)(void* state, void** recording, graft_message* error);
+
+  /* Queues the recorded work. Its kernels and buffers are still alive. */
+  graft_status (*play)(void* state, void* recording, graft_message* error);
+
+  /* Work that it queued may still be pending. */
+  void (*discard)(void* state, void* recording);
+
+  /* Queues at least one copy, in any order: no target overlaps another, or a source. */
+  graft_status (*copy)(void* state, const graft_copy* copies, uint64_t count, graft_message* error);
+} graft_replay;
 
 #endif

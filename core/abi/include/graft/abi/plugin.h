@@ -33,6 +33,7 @@ typedef struct graft_backend {
 
   const graft_memory* memory; /* Null: it works in host memory. */
   const graft_queue* queue;   /* Null: work has finished when `run` returns. */
+  const graft_replay* replay; /* Null: each kernel is queued by itself. */
 } graft_backend;
 
 typedef struct graft_plugin {

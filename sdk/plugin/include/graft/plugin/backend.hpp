@@ -54,4 +54,15 @@ class Queue {
   virtual void wait() = 0;
 };
 
+/// A fourth base for a backend that can queue many kernels as one; graft_replay gives the rules.
+class Replay {
+ public:
+  virtual ~Replay() = default;
+  virtual void begin_recording() = 0;
+  virtual void* end_recording() = 0;
+  virtual void play(void* recording) = 0;
+  virtual void discard(void* recording) noexcept = 0;
+  virtual void copy(std::span<const graft_copy> copies) = 0;
+};
+
 }  // namespace graft::plugin

@@ -24,6 +24,7 @@ class BackendBridge {
     list_devices();
     if constexpr (std::is_base_of_v<Memory, B>) expose_memory();
     if constexpr (std::is_base_of_v<Queue, B>) expose_queue();
+    if constexpr (std::is_base_of_v<Replay, B>) expose_replay();
   }
 
   static B& self(void* state) { return static_cast<BackendBridge*>(state)->backend_; }
@@ -76,12 +77,33 @@ class BackendBridge {
     table_.queue = &queue_;
   }
 
+  void expose_replay() {
+    static_assert(std::is_base_of_v<Queue, B>, "a backend with Replay needs a Queue");
+    replay_.size = sizeof(replay_);
+    replay_.begin = [](void* state, graft_message* error) {
+      return guarded(error, [&] { self(state).begin_recording(); });
+    };
+    replay_.end = [](void* state, void** recording, graft_message* error) {
+      return guarded(error, [&] { *recording = self(state).end_recording(); });
+    };
+    replay_.play = [](void* state, void* recording, graft_message* error) {
+      return guarded(error, [&] { self(state).play(recording); });
+    };
+    replay_.discard = [](void* state, void* recording) { self(state).discard(recording); };
+    replay_.copy = [](void* state, const graft_copy* copies, std::uint64_t count,
+                      graft_message* error) {
+      return guarded(error, [&] { self(state).copy({copies, count}); });
+    };
+    table_.replay = &replay_;
+  }
+
   B backend_;
   std::vector<const graft_capability*> capabilities_;
   std::vector<graft_device> device_tables_;
   std::vector<const graft_device*> devices_;
   graft_memory memory_{};
   graft_queue queue_{};
+  graft_replay replay_{};
   graft_backend table_{};
 };
 
