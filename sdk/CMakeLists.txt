@@ -1,6 +1,6 @@
 add_subdirectory(plugin)
 graft_add_part(check)
 graft_add_part(graph PACKAGES nlohmann_json=nlohmann-json3-dev)
-graft_add_part(io PACKAGES ZLIB=zlib1g-dev)
+graft_add_part(io PACKAGES nlohmann_json=nlohmann-json3-dev ZLIB=zlib1g-dev)
 graft_add_part(nn PARTS sdk/graph sdk/io)
 graft_add_part(cli PACKAGES nlohmann_json=nlohmann-json3-dev)

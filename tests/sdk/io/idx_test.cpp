@@ -33,7 +33,7 @@ std::string gzipped(const std::string& bytes) {
   return graft::test::contents_of(file);
 }
 
-Tensor read(const std::string& bytes, std::uint64_t limit = graft::io::kMaxIdxBytes) {
+Tensor read(const std::string& bytes, std::uint64_t limit = graft::io::kMaxArrayBytes) {
   const ScratchFolder folder;
   return read_idx(folder.write("data.idx", bytes), limit);
 }
@@ -78,9 +78,8 @@ TEST_CASE("a file that contradicts its header is refused, gzipped or not") {
       {header(8, {2, 3}) + "12345", "uint8 [2,3], which is 6 bytes, but only 5 follow"},
       {header(8, {2, 3}) + "1234567", "6 bytes, but more follow"},
       {header(0x0A, {1}) + "1", "not an IDX file: it starts with the bytes 00 00 0a 01"},
-      {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
       {header(8, std::vector<std::uint32_t>(9, 1)) + "1", "9 axes"},
-      {header(0x0E, std::vector<std::uint32_t>(8, 0xFFFFFFFF)), "over the limit of 8589934592"},
+      {header(0x0E, std::vector<std::uint32_t>(8, 0xFFFFFFFF)), "over the limit of 68719476736"},
       {header(8, {65536, 65536, 65536, 65536}), "over the limit"},
       {header(8, {0, 0xFFFFFFFF, 0xFFFFFFFF}), "too many elements"},
       {header(8, {1U << 31, 2}), "truncated"},
@@ -125,6 +124,7 @@ TEST_CASE("a file that is missing, empty or not a file is refused") {
   CHECK_THROWS_WITH(read_idx(folder.path()), ContainsSubstring("Is a directory"));
   CHECK_THROWS_WITH(read_idx("/dev/zero"), ContainsSubstring("not a regular file"));
   expect_refusal("", "the file is empty");
+  expect_refusal("version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
 }
 
 TEST_CASE("Fashion-MNIST's test set has the pixels that gunzip gives") {

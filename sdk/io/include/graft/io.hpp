@@ -1,25 +1,40 @@
-// Tensors from files.
+// Tensors to and from files. Readers give contiguous tensors in the host's byte order, and throw
+// FileError for anything that is damaged or over a limit. Writers replace a file atomically.
 #pragma once
 
-#include <filesystem>
 #include <graft/core/tensor.hpp>
+#include <graft/io/file.hpp>
+#include <map>
 
 namespace graft::io {
 
-/// A file cannot be read, or is not what its format requires. The text starts with its path.
-class GRAFT_API FileError : public Error {
- public:
-  using Error::Error;
-};
-
-/// The most data that `read_idx` accepts unless told otherwise: 8 GiB, which holds MNIST8M.
-inline constexpr std::uint64_t kMaxIdxBytes = std::uint64_t{8} << 30;
+/// The most data that `read_idx` and `read_npy` accept unless told otherwise.
+inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{64} << 30;
 
 /// The array in an IDX file, the format of MNIST, whether gzipped or not. Its dtype is the file's:
-/// uint8, int8, int16, int32, float32 or float64. Throws FileError for a damaged file, for more
-/// than `max_bytes` of data, and for more than 64 MiB that unpack to over 100 times the file's
-/// size.
+/// uint8, int8, int16, int32, float32 or float64. More than 64 MiB that unpack to over 100 times
+/// the file's size are refused.
 GRAFT_API Tensor read_idx(const std::filesystem::path& file,
-                          std::uint64_t max_bytes = kMaxIdxBytes);
+                          std::uint64_t max_bytes = kMaxArrayBytes);
+
+/// Likewise for NumPy's npy, of any version, byte order and axis order.
+GRAFT_API Tensor read_npy(const std::filesystem::path& file,
+                          std::uint64_t max_bytes = kMaxArrayBytes);
+
+/// NumPy has no bfloat16, so that is written as float32, which holds it exactly.
+GRAFT_API void write_npy(const std::filesystem::path& file, const Tensor& tensor);
+
+/// What a safetensors file holds. Names and metadata are UTF-8.
+struct TensorFile {
+  std::map<std::string, Tensor> tensors{};
+  std::map<std::string, std::string> metadata{};
+};
+
+GRAFT_API TensorFile read_safetensors(const std::filesystem::path& file);
+GRAFT_API void write_safetensors(const std::filesystem::path& file, const TensorFile& contents);
+
+/// The same values in another dtype; the tensor itself if it has that one. A float may be rounded
+/// to a narrower float. Any other change of value, overflow included, throws ShapeError.
+GRAFT_API Tensor convert(const Tensor& tensor, DType dtype);
 
 }  // namespace graft::io
