@@ -1,4 +1,5 @@
 add_subdirectory(plugin)
+add_subdirectory(scalar)
 graft_add_part(check)
 graft_add_part(graph PACKAGES nlohmann_json=nlohmann-json3-dev)
 graft_add_part(io PACKAGES nlohmann_json=nlohmann-json3-dev ZLIB=zlib1g-dev)

@@ -34,7 +34,7 @@ graft_add_library(graph SHARED
   src/operations/views.cpp
   src/operations/windows.cpp
   src/program.cpp)
-target_link_libraries(graft_graph PUBLIC graft::core PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(graft_graph PUBLIC graft::core PRIVATE graft::scalar fmt::fmt nlohmann_json::nlohmann_json)
 # Templates in the headers call into much of the library, so all of it is visible.
 set_target_properties(graft_graph PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(graft_graph PRIVATE -fno-semantic-interposition)
