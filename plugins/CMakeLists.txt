@@ -4,6 +4,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft)
 graft_bundle_plugin(native PACKAGES hwy=libhwy-dev)
 graft_bundle_plugin(reference)
 graft_bundle_plugin(blas PACKAGES OpenBLAS=libopenblas-dev)
+graft_bundle_plugin(mpi PACKAGES MPI=libopenmpi-dev)
 # Built only for a plugin that links it.
 add_subdirectory(kernel_source EXCLUDE_FROM_ALL)
 graft_bundle_plugin(opencl PACKAGES OpenCL=ocl-icd-opencl-dev CLBlast=libclblast-dev)

@@ -19,6 +19,7 @@ graft_add_library(graph SHARED
   src/node.cpp
   src/operations/activations.cpp
   src/operations/call.cpp
+  src/operations/collectives.cpp
   src/operations/composite_functions.cpp
   src/operations/convolution.cpp
   src/operations/elementwise.cpp

@@ -10,6 +10,7 @@
   data_packages=(dataset-fashion-mnist)
   test_packages=(
     catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
+    libopenmpi-dev openmpi-bin
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
   lint_packages=(clang-22 clang-format-19 clang-tidy-22 clang-tools-22 jq python3-venv shellcheck)

@@ -16,6 +16,16 @@ constexpr std::string_view kRemedy =
 
 }  // namespace
 
+void throw_unsupported(const AnyProblem& problem, std::span<const Declined> declined) {
+  std::string refusals;
+  for (const auto& [backend, reason] : declined) {
+    refusals += fmt::format("  {}: {}\n", backend, reason);
+  }
+  throw UnsupportedError(fmt::format("{}: no listed backend accepts {}\n{}{}",
+                                     problem.capability().name, to_string(problem), refusals,
+                                     kRemedy));
+}
+
 struct AnyHandle::State {
   State(const CapabilityInfo& served, std::vector<Backend> route)
       : capability(served), backends(std::move(route)) {}
@@ -55,15 +65,13 @@ AnyHandle::AnyHandle(const CapabilityInfo& capability, std::vector<Backend> back
 }
 
 Backend AnyHandle::choose(const AnyProblem& problem) const {
-  std::string refusals;
+  std::vector<Declined> declined;
   for (const Backend& backend : state_->backends) {
     const Verdict verdict = backend.query(problem);
     if (verdict.accepted) return backend;
-    refusals += fmt::format("  {}: {}\n", backend.name(), verdict.reason);
+    declined.push_back({backend.name(), verdict.reason});
   }
-  throw UnsupportedError(fmt::format("{}: no listed backend accepts {}\n{}{}",
-                                     problem.capability().name, to_string(problem), refusals,
-                                     kRemedy));
+  throw_unsupported(problem, declined);
 }
 
 void AnyHandle::call(std::span<const std::byte> params, TensorList tensors) const {

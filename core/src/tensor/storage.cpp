@@ -175,6 +175,14 @@ void Storage::freeze() {
   publish();
 }
 
+void Storage::thaw() {
+  const std::lock_guard lock(mutex_);
+  packed_.clear();
+  writable_ = true;
+  constant_ = false;
+  publish();
+}
+
 Binding Storage::packed(Instance& backend, const graft_packing& packing, const View& view,
                         const std::function<BatchPtr(graft_buffer)>& pack) {
   const std::lock_guard lock(mutex_);

@@ -66,6 +66,7 @@ class Storage {
   bool is_current(Instance* space);
   void drop(Instance* space);
   void freeze();
+  void thaw();
   /// Its copy and its packed copies on a device, which outlive a `drop` while they are held.
   std::vector<std::shared_ptr<Allocation>> blocks_in(const Instance& space);
 

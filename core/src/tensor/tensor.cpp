@@ -195,6 +195,12 @@ const Tensor& Tensor::freeze() const {
   return *this;
 }
 
+bool Tensor::thaw() {
+  if (!is_unique()) return false;
+  storage().thaw();
+  return true;
+}
+
 bool Tensor::is_constant() const { return storage().is_constant(); }
 bool Tensor::is_unique() const { return !storage().is_wrapped() && storage_.use_count() == 1; }
 

@@ -299,6 +299,9 @@ SIZE(graft_scan_params, 16);
 FIELD(graft_scan_params, axis, 0, 8);
 FIELD(graft_scan_params, reduction, 8, 8);
 
+SIZE(graft_broadcast_params, 8);
+FIELD(graft_broadcast_params, root, 0, 8);
+
 SIZE(graft_gather_params, 8);
 FIELD(graft_gather_params, axis, 0, 8);
 

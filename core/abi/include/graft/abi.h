@@ -9,6 +9,7 @@
 #define GRAFT_ABI_H
 
 #include <graft/abi/params/blas.h>
+#include <graft/abi/params/collective.h>
 #include <graft/abi/params/fused.h>
 #include <graft/abi/params/gemm.h>
 #include <graft/abi/params/image.h>

@@ -3,6 +3,7 @@
 
 #include <graft/capabilities/activation.hpp>
 #include <graft/capabilities/blas.hpp>
+#include <graft/capabilities/collective.hpp>
 #include <graft/capabilities/columns.hpp>
 #include <graft/capabilities/convolution.hpp>
 #include <graft/capabilities/fused.hpp>
@@ -25,6 +26,6 @@ using Catalogue =
                    Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
                    ConvolutionFilterGradient, MaxPool, MaxPoolGradient, AveragePool,
                    AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im, Map, Reduce, Scan, Gather,
-                   Scatter, FusedGemm, FusedConvolution>;
+                   Scatter, FusedGemm, FusedConvolution, AllReduce, Broadcast>;
 
 }  // namespace graft

@@ -4,6 +4,18 @@
 
 namespace graft {
 
+/// A backend that was asked, and why it would not.
+struct Declined {
+  std::string backend;
+  std::string reason;
+
+  friend bool operator==(const Declined&, const Declined&) = default;
+};
+
+/// Throws the UnsupportedError for a problem that all of these declined.
+[[noreturn]] GRAFT_API void throw_unsupported(const AnyProblem& problem,
+                                              std::span<const Declined> declined);
+
 /// A capability on a list of backends, with its type erased. Each problem goes to the first backend
 /// that accepts it. Copies share a bounded cache of kernels. Callable from many threads.
 class GRAFT_API AnyHandle {

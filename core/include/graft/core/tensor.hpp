@@ -112,9 +112,12 @@ class GRAFT_API Tensor {
   /// Makes this tensor contiguous and unwritten, with a new shape. Other views keep their values.
   void resize(const Shape& shape);
 
-  /// Declares the storage constant, for good: writes throw, and backends may keep it packed.
+  /// Declares the storage constant: writes throw, and backends may keep it packed.
   const Tensor& freeze() const;
   bool is_constant() const;
+  /// Makes the storage writable again, if nothing else can reach it and so see it change. Returns
+  /// whether it did.
+  bool thaw();
   /// Whether nothing else can reach the storage.
   bool is_unique() const;
   /// False only if the two have no element in common.

@@ -3,6 +3,7 @@
 
 #include <graft/core.hpp>
 #include <graft/graph/activations.hpp>
+#include <graft/graph/collectives.hpp>
 #include <graft/graph/compile.hpp>
 #include <graft/graph/derivatives.hpp>
 #include <graft/graph/elementwise.hpp>

@@ -1,6 +1,7 @@
 #include "compiler/fold.hpp"
 
 #include "compiler/group.hpp"
+#include "operations/collectives.hpp"
 
 namespace graft::detail {
 namespace {
@@ -9,6 +10,7 @@ bool can_fold(const Plan& plan, std::span<const Step> steps) {
   std::int64_t largest_read = 0;
   std::int64_t largest_written = 0;
   for (const Step& step : steps) {
+    if (is_collective(step.problem.capability())) return false;
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
       const Buffer& buffer = plan.buffers[step.operands[i].buffer];
       const bool written = step.problem.operands()[i].is_written();

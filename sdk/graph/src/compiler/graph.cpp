@@ -1,5 +1,7 @@
 #include "compiler/graph.hpp"
 
+#include "operations/collectives.hpp"
+
 namespace graft::detail {
 
 std::vector<Operand> Graph::plain_operands(const Term& term) const {
@@ -62,7 +64,7 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
     }
     add(parameter.node());
   }
-  for (const Array& array : in_dependency_order(results)) {
+  for (const Array& array : in_running_order(results)) {
     if (!operation_of<Placeholder>(array)) {
       add(array.node());
     } else if (!ids.contains(&array.node())) {

@@ -91,17 +91,6 @@ class Placer {
            });
   }
 
-  [[noreturn]] static void throw_unsupported(const AnyProblem& problem,
-                                             const std::vector<Declined>& declined) {
-    std::string text = fmt::format("{}: no listed backend accepts {}\n", problem.capability().name,
-                                   to_string(problem));
-    for (const auto& [backend, reason] : declined) {
-      text += fmt::format("  {}: {}\n", backend, reason);
-    }
-    throw UnsupportedError(
-        text + "Add a backend that does to \"backends\"; `graft capabilities` shows which do.");
-  }
-
   const Runtime& runtime_;
   GraphBuilder placed_;
 };

@@ -116,14 +116,15 @@ class Trials {
 
   explicit Trials(std::uint64_t seed) : seed_(seed) {}
 
+  /// `formula` stands in for one that the descriptor lacks.
   template <class C>
-  void add(const typename C::Params& params, Trial trial) {
+  void add(const typename C::Params& params, Trial trial, MapProgram (*formula)(DType) = nullptr) {
     const std::span<const std::byte> bytes = params_bytes<C>(params);
     entries_.push_back({std::move(trial),
                         &info_of<C>,
                         {bytes.begin(), bytes.end()},
                         info_of<C>.roles(&params),
-                        nullptr});
+                        formula});
     if constexpr (requires { &C::formula; }) entries_.back().formula = formula_program<C>;
   }
 

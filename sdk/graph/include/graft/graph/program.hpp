@@ -5,14 +5,6 @@
 
 namespace graft {
 
-/// A backend that was asked first, and its reason.
-struct Declined {
-  std::string backend;
-  std::string reason;
-
-  friend bool operator==(const Declined&, const Declined&) = default;
-};
-
 /// One kernel of a program, and how it came to be there.
 struct StepInfo {
   std::string capability;
