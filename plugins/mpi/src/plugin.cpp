@@ -18,8 +18,9 @@ class Exchange : public plugin::Implements<C> {
     if (root >= World::instance().size()) {
       return Exchange::decline("no process has the rank " + std::to_string(root));
     }
-    if (root == World::Request::kSum && is_half(problem.x.dtype)) {
-      return Exchange::decline("MPI cannot sum halves");
+    // MPI has no halves, and Open MPI's vector loops saturate narrow integers that should wrap.
+    if (root == World::Request::kSum && size_of(problem.x.dtype) < 4) {
+      return Exchange::decline("sums only dtypes of 32 or 64 bits");
     }
     return problem.contiguous() ? Exchange::accept()
                                 : Exchange::decline("needs contiguous operands");

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <graft/capabilities/collective.hpp>
 #include <graft/graph/collectives.hpp>
+#include <graft/graph/elementwise.hpp>
 
 #include "operations/call.hpp"
 
@@ -87,6 +88,9 @@ Group group_of(const Runtime& runtime) {
 }
 
 Array all_reduce(const Array& x) {
+  if (is_integer(x.dtype()) && size_of(x.dtype()) < 4) {  // Few libraries sum these.
+    return cast(all_reduce(cast(x, DType::i32)), x.dtype());
+  }
   return detail::apply_computation(std::make_shared<detail::Exchange>(std::nullopt), {x},
                                    x.shape());
 }
