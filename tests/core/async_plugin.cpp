@@ -1,5 +1,6 @@
 // A device that punishes a careless host: its handles are no addresses, fresh memory holds NaN, and
-// nothing that is queued happens before the next wait. It logs each event, for tests to count.
+// nothing that is queued happens before the next wait. It logs each event, for tests to count. The
+// settings fail_call and lose_call give the number of a call into it that is to fail.
 #include "async_plugin.hpp"
 
 #include <cmath>
@@ -22,12 +23,13 @@ class Device : public plugin::Backend,
                public plugin::Queue,
                public plugin::Replay {
  public:
-  static constexpr std::array setting_keys{"present", "recording"};
+  static constexpr std::array setting_keys{"fail_call", "lose_call", "present", "recording"};
 
   explicit Device(const plugin::Host& services);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device() override {
+    if (has_failed_) drain();  // A lost device is not waited for, and the last wait may fail.
     note(blocks_.empty() && queue_.empty() && recordings_ == 0 ? "closed" : "leaked");
   }
 
@@ -35,7 +37,7 @@ class Device : public plugin::Backend,
   std::uint64_t largest_allocation() const override { return 1 << 26; }
 
   void* allocate(std::size_t bytes) override {
-    note("allocate");
+    enter("allocate");
     const std::lock_guard lock(mutex_);
     blocks_[++handles_].assign(bytes / sizeof(float) + 1, std::numeric_limits<float>::quiet_NaN());
     return std::bit_cast<void*>(handles_);
@@ -47,39 +49,41 @@ class Device : public plugin::Backend,
   }
 
   void upload(graft_buffer target, const void* source, std::size_t bytes) override {
-    note("upload");
+    enter("upload");
     const std::string staged(static_cast<const char*>(source), bytes);
     enqueue([this, target, staged] { std::memcpy(at(target), staged.data(), staged.size()); });
   }
 
   void download(void* target, graft_buffer source, std::size_t bytes) override {
-    note("download");
+    std::memset(target, 0x7F, bytes / 2);  // As a transfer that breaks off would leave it.
+    enter("download");
     const std::lock_guard lock(mutex_);
     std::memcpy(target, at(source), bytes);
   }
 
   void wait() override {
-    const std::lock_guard lock(mutex_);
-    for (const auto& work : std::exchange(queue_, {})) {
-      work();
-    }
+    enter("wait");
+    drain();
     const Fault fault = std::exchange(pending_fault, Fault::none);
     if (fault == Fault::in_queue) throw graft::Error("a planted fault in the queue");
     if (fault == Fault::device_lost) throw graft::DeviceLostError("a planted loss");
   }
 
-  void begin_recording() override { recorded_ = std::make_unique<Work>(); }
+  void begin_recording() override {
+    enter("begin");
+    recorded_ = std::make_unique<Work>();
+  }
 
   void* end_recording() override {
     std::unique_ptr<Work> recording = std::move(recorded_);
-    note("record");
+    enter("record");
     if (host.setting("recording")) throw graft::Error("a planted fault in a recording");
     ++recordings_;
     return recording.release();
   }
 
   void play(void* recording) override {
-    note("play");
+    enter("play");
     for (const auto& work : *static_cast<Work*>(recording)) {
       enqueue(work);
     }
@@ -91,12 +95,29 @@ class Device : public plugin::Backend,
   }
 
   void copy(std::span<const graft_copy> copies) override {
+    enter("copy");
     for (const graft_copy& each : copies) {
       enqueue([this, each] { std::memcpy(at(each.target), at(each.source), each.bytes); });
     }
   }
 
   void note(const char* event) const { host.log(GRAFT_LOG_DEBUG, event); }
+
+  /// Notes a call that may fail, and fails it if the settings say so.
+  void enter(const char* call) {
+    note(call);
+    const std::string number = std::to_string(++calls_);
+    const auto names_it = [&](const char* key) {
+      const auto setting = host.setting(key);
+      return setting && setting->value == number;
+    };
+    if (!names_it("fail_call") && !names_it("lose_call")) return;
+    const std::string text = std::string("planted in ") + call;
+    note(text.c_str());
+    has_failed_ = true;
+    if (names_it("fail_call")) throw graft::Error(text);
+    throw graft::DeviceLostError(text);
+  }
 
   void enqueue(std::function<void()> work) {
     const std::lock_guard lock(mutex_);
@@ -110,6 +131,15 @@ class Device : public plugin::Backend,
   Fault pending_fault = Fault::none;
 
  private:
+  void drain() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& work : std::exchange(queue_, {})) {
+      work();
+    }
+  }
+
+  std::atomic<int> calls_ = 0;
+  std::atomic<bool> has_failed_ = false;
   std::mutex mutex_;
   std::uintptr_t handles_ = 0;
   std::map<std::uintptr_t, std::vector<float>> blocks_;
@@ -130,11 +160,12 @@ class Elementwise : public plugin::Implements<C> {
 
   Elementwise(const graft::Problem<C>& problem, Device& device)
       : device_(device), count_(problem.x.size()) {
-    device.note("prepare");
+    device.enter("prepare");
   }
 
  protected:
   void enqueue(const plugin::Call& call, float (*function)(float), Fault fault) const {
+    device_.enter("run");
     device_.enqueue([&device = device_, count = count_, x = call.buffers[0], y = call.buffers[1],
                      function, fault] {
       for (std::int64_t i = 0; i < count; ++i) {
@@ -194,11 +225,12 @@ class Gemm : public plugin::Implements<graft::Gemm> {
   }
 
   void pack(std::size_t /*operand*/, graft_buffer source, graft_buffer packed) const {
-    device_->note("pack");
+    device_->enter("pack");
     device_->enqueue([*this, source, packed] { transpose(source, packed); });
   }
 
   void run(const Call& call) const {
+    device_->enter("run");
     device_->enqueue([*this, a = call.buffers[0], b = call.buffers[1], c = call.buffers[2],
                       workspace = call.workspace] {
       if (!packed_) transpose(b, workspace);

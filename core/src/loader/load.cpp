@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "loader/library.hpp"
+#include "loader/process_state.hpp"
 #include "spelling.hpp"
 
 namespace graft {
@@ -35,6 +36,7 @@ Loaded load_plugin(const PluginFile& file, const Config& config,
                    const std::shared_ptr<Services>& services) {
   PluginInfo info{.name = file.name, .path = file.path};
   try {
+    const ProcessStateGuard guard;
     const graft_plugin plugin = open_library(file.path);
     if (info.name.empty()) info.name = plugin.name;
     info.version = text_or_empty(plugin.version);

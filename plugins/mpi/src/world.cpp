@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <csignal>
 #include <cstdlib>
 #include <string>
 
@@ -26,20 +25,6 @@ bool was_launched() {
   return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"},
                              // NOLINTNEXTLINE(concurrency-mt-unsafe): Graft never sets a variable.
                              [](const char* variable) { return std::getenv(variable) != nullptr; });
-}
-
-/// Open MPI would replace the application's handlers of these signals.
-void start_library() {
-  constexpr std::array kSignals{SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
-  std::array<struct sigaction, kSignals.size()> handlers{};
-  for (std::size_t i = 0; i < kSignals.size(); ++i) {
-    sigaction(kSignals[i], nullptr, &handlers[i]);
-  }
-  int level = 0;
-  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level));
-  for (std::size_t i = 0; i < kSignals.size(); ++i) {
-    sigaction(kSignals[i], &handlers[i], nullptr);
-  }
 }
 
 /// A broadcast moves any dtype as the unsigned integer of its width, and sums wrap alike either
@@ -63,7 +48,8 @@ World::World() : process_(getpid()) {
   check(MPI_Initialized(&started_by_application));
   if (started_by_application == 0) {
     if (!was_launched()) return;
-    start_library();
+    int level = 0;
+    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level));
     on_exit(leave, this);
   }
   check(MPI_Comm_dup(MPI_COMM_WORLD, &communicator_));
