@@ -1,4 +1,5 @@
 add_subdirectory(first_operation)
+add_subdirectory(fit_oscillator)
 graft_add_part(kmeans PARTS plugins/native sdk/cli sdk/graph)
 graft_add_part(mnist PARTS plugins/native sdk/cli sdk/nn)
 add_subdirectory(plugins)
