@@ -7,6 +7,7 @@ option(GRAFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GRAFT_BUILD_BENCH "Build graft-bench, which needs its peers" OFF)
 option(GRAFT_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 option(GRAFT_INSTALL "Build every part that can be built, and install it" ${PROJECT_IS_TOP_LEVEL})
+set(GRAFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 set(GRAFT_REQUIRE_PLUGINS native CACHE STRING "Plugins that must be built: their names, or all")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,9 +27,18 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+# clang 19 blames the caller of std::stable_sort for what libstdc++ 12 uses inside it.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # Unoptimised kernels are of no use to a parent project that names no build type.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O3 -DNDEBUG)
+endif()
+if(GRAFT_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${GRAFT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GRAFT_SANITIZE})
+  # clang leaves the sanitizers' runtime to the program. This comes after each library's -z defs.
+  string(APPEND CMAKE_C_STANDARD_LIBRARIES " -Wl,-z,undefs")
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -Wl,-z,undefs")
 endif()
 
 include(GNUInstallDirs)

@@ -13,6 +13,7 @@
     libopenmpi-dev openmpi-bin
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
+  sanitizer_packages=(libclang-rt-19-dev llvm-19)
   lint_packages=(clang-22 clang-format-19 clang-tidy-22 clang-tools-22 jq python3-venv shellcheck)
 }
 
@@ -57,8 +58,21 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S "$root" --preset "$@"
 }
 
+# build_in FOLDER TARGET... builds in that folder of build/.
+build_in() {
+  # Relative paths let ccache serve a clone in another folder.
+  CCACHE_BASEDIR=$root cmake --build "$root/build/$1" --parallel "$(nproc)" --target "${@:2}"
+}
+
 # build TARGET...
 build() {
-  # Relative paths let ccache serve a clone in another folder.
-  CCACHE_BASEDIR=$root cmake --build "$root/build" --parallel "$(nproc)" --target "$@"
+  build_in . "$@"
+}
+
+# test_in FOLDER [CTEST_OPTION...]
+test_in() {
+  # The caller's own settings must not change what is tested.
+  env -u GRAFT_BACKENDS -u GRAFT_CONFIG -u GRAFT_PLUGIN_PATH -u GRAFT_THREADS \
+    ctest --test-dir "$root/build/$1" --parallel "$(nproc)" --timeout 900 \
+    --output-on-failure --no-tests=error "${@:2}"
 }
