@@ -41,6 +41,7 @@ if(GRAFT_SANITIZE)
   string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -Wl,-z,undefs")
 endif()
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/sdk/package/modules)
 include(GNUInstallDirs)
 include(sdk/package/targets.cmake)
 include(sdk/package/parts.cmake)

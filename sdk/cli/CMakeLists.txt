@@ -1,17 +1,25 @@
 add_subdirectory(command_line)
 
 add_executable(graft
+  src/bench.cpp
   src/capabilities.cpp
   src/check.cpp
   src/config.cpp
   src/describe.cpp
+  src/explain.cpp
   src/main.cpp
+  src/models/distance.cpp
+  src/models/routing_file.cpp
+  src/models/tuner.cpp
+  src/models/workload.cpp
   src/new_plugin.cpp
   src/plugins.cpp
-  src/table.cpp)
-target_link_libraries(graft
-  PRIVATE graft::check graft::command_line Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
-target_include_directories(graft PRIVATE command_line/src ${CMAKE_CURRENT_BINARY_DIR})
+  src/run.cpp
+  src/table.cpp
+  src/tune.cpp)
+target_link_libraries(graft PRIVATE
+  graft::check graft::command_line graft::onnx Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(graft PRIVATE src command_line/src ${CMAKE_CURRENT_BINARY_DIR})
 graft_install_program(graft)
 
 # The program carries the plugin template as string literals.

@@ -16,6 +16,7 @@ graft_add_library(graph SHARED
   src/derivatives.cpp
   src/evaluate.cpp
   src/explain.cpp
+  src/known.cpp
   src/node.cpp
   src/operations/activations.cpp
   src/operations/call.cpp

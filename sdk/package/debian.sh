@@ -6,11 +6,13 @@
   build_packages=(
     cmake g++ ninja-build
     libboost-program-options-dev libdlpack-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
+    libprotozero-dev
   )
   data_packages=(dataset-fashion-mnist)
   test_packages=(
     catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
     libopenmpi-dev openmpi-bin
+    libonnx-testdata libstb-dev
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
   sanitizer_packages=(libclang-rt-19-dev llvm-19)

@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
     }
   }
   return graft::run_program(
-      {"graft", "Inspects, checks and starts Graft's backends.", graft::cli::without_command}, argc,
-      argv);
+      {"graft", "Runs models, and inspects, checks and starts Graft's backends.",
+       graft::cli::without_command},
+      argc, argv);
 }

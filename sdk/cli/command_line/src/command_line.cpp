@@ -161,6 +161,14 @@ const std::filesystem::path& CommandLine::path(const std::string& name,
   return value;
 }
 
+const std::vector<std::string>& CommandLine::list(const std::string& name, const char* placeholder,
+                                                  const std::string& help) {
+  auto& values = state_->keep(std::vector<std::string>());
+  state_->options.add_options()(name.c_str(), po::value(&values)->value_name(placeholder),
+                                help.c_str());
+  return values;
+}
+
 const bool& CommandLine::flag(const std::string& name, const std::string& help) {
   bool& value = state_->keep(false);
   state_->options.add_options()(name.c_str(), po::bool_switch(&value), help.c_str());

@@ -58,6 +58,9 @@ class CommandLine {
   /// --NAME PATH.
   const std::filesystem::path& path(const std::string& name, const std::filesystem::path& fallback,
                                     const std::string& help);
+  /// --NAME VALUE, any number of times. Help shows the value as `placeholder`.
+  const std::vector<std::string>& list(const std::string& name, const char* placeholder,
+                                       const std::string& help);
   /// --NAME, with no value.
   const bool& flag(const std::string& name, const std::string& help);
   /// The next positional argument, which must be given. Help shows its name, such as "FILE".

@@ -1,0 +1,49 @@
+#include <fmt/format.h>
+
+#include <graft/io.hpp>
+
+#include "commands.hpp"
+#include "json.hpp"
+#include "models/workload.hpp"
+
+namespace graft::cli {
+namespace {
+
+onnx::Port port_of(const std::string& name, const Array& array) {
+  std::vector<onnx::Dimension> axes;
+  for (const std::int64_t extent : array.shape()) {
+    axes.push_back({extent});
+  }
+  return {name, array.dtype(), axes};
+}
+
+}  // namespace
+
+int run(CommandLine& line) {
+  const ModelOptions options(line, ModelOptions::Absent::refused);
+  const auto& file = line.path("output", "", "the safetensors file that gets every output");
+  line.parse();
+  if (file.empty()) throw UsageError("--output is missing: the safetensors file to write");
+  options.protect_from(file);
+  const Runtime runtime{line.config()};
+  const Workload workload = options.load();
+
+  io::TensorFile stored;
+  Json listed = Json::array();
+  std::string text;
+  for (const auto& [name, array] : onnx::Session(runtime, workload.model).run(workload.inputs)) {
+    stored.tensors.emplace(name, array.tensor());
+    const std::vector<std::int64_t> shape(array.shape().begin(), array.shape().end());
+    listed.push_back({{"name", name}, {"dtype", name_of(array.dtype())}, {"shape", shape}});
+    text += to_string(port_of(name, array)) + "\n";
+  }
+  io::write_safetensors(file, stored);
+  if (line.json()) {
+    print_document({{"file", file.string()}, {"outputs", listed}});
+  } else {
+    fmt::print("{}Wrote {}\n", text, file.string());
+  }
+  return 0;
+}
+
+}  // namespace graft::cli

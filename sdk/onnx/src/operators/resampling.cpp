@@ -1,0 +1,255 @@
+// Resize works one axis at a time, as a weighted sum of taps. GridSample gathers each corner.
+#include <algorithm>
+#include <cmath>
+#include <graft/io.hpp>
+
+#include "operators/table.hpp"
+
+namespace graft::onnx::detail {
+namespace {
+
+/// The weight of a tap at this distance, for linear interpolation or else for cubic.
+Array tap_weight(bool cubic, const Array& distance, double a) {
+  const Array d = abs(distance);
+  if (!cubic) return maximum(1 - d, 0);
+  return where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1,
+               where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
+}
+
+/// How one axis is resized.
+struct Stretch {
+  std::int64_t axis = 0;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  double scale = 1;
+  double crop_start = 0;
+  double crop_end = 1;
+};
+
+std::string transformation_of(const Node& node) {
+  return node.text("coordinate_transformation_mode",
+                   node.opset() < 11 ? "asymmetric" : "half_pixel");
+}
+
+/// Where in the input each output position lies. In float64 it would not run on every device, and
+/// it is one number for each position, so the host computes it.
+std::vector<double> source_positions(const Node& node, const Stretch& stretch) {
+  constexpr std::int64_t kLongest = 1 << 22;
+  expect(stretch.to <= kLongest, "it resizes an axis to over 2^22 elements");
+  const std::string mode = transformation_of(node);
+  const auto last = static_cast<double>(stretch.from - 1);
+  const double exact = stretch.scale * static_cast<double>(stretch.from);
+  std::vector<double> positions;
+  for (std::int64_t i = 0; i < stretch.to; ++i) {
+    const auto x = static_cast<double>(i);
+    const double fraction = exact == 1 ? 0 : x / (exact - 1);
+    double position = (x + 0.5) / stretch.scale - 0.5;
+    if (mode == "asymmetric") position = x / stretch.scale;
+    if (mode == "align_corners") position = exact == 1 ? 0 : x * last / (exact - 1);
+    if (mode == "tf_half_pixel_for_nn") position += 0.5;
+    if (mode == "pytorch_half_pixel" && stretch.to == 1) position = 0;
+    if (mode == "half_pixel_symmetric")
+      position += (last + 1) / 2 * (1 - static_cast<double>(stretch.to) / exact);
+    if (mode == "tf_crop_and_resize") {
+      position =
+          last * std::lerp(stretch.crop_start, stretch.crop_end, exact == 1 ? 0.5 : fraction);
+    }
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+Array nearest(const Node& node, const Array& x, const Stretch& stretch,
+              std::span<const double> positions) {
+  const char* oldest = stretch.scale < 1 ? "ceil" : "floor";
+  const std::string mode =
+      node.text("nearest_mode", node.opset() < 11 ? oldest : "round_prefer_floor");
+  Integers indices;
+  for (const double position : positions) {
+    double index = mode == "floor" ? std::floor(position) : std::ceil(position);
+    if (mode == "round_prefer_floor") index = std::ceil(position - 0.5);
+    if (mode == "round_prefer_ceil") index = std::floor(position + 0.5);
+    indices.push_back(static_cast<std::int64_t>(std::fmin(std::fmax(index, 0), stretch.from - 1)));
+  }
+  return take(x, array_of(indices), stretch.axis);
+}
+
+Array interpolated(const Node& node, const Array& x, const Stretch& stretch,
+                   std::span<const double> positions) {
+  const bool cubic = node.text("mode") == "cubic";
+  // Against aliasing, the filter widens as the image shrinks.
+  const double narrowing = node.flag("antialias") ? std::min(stretch.scale, 1.0) : 1;
+  const double radius = std::ceil((cubic ? 2 : 1) / narrowing);
+  expect(radius <= 1 << 22, "its filter has over 2^23 taps");
+  const auto reach = static_cast<std::int64_t>(radius);
+
+  Integers floors;
+  std::vector<double> fractions;
+  for (const double position : positions) {
+    const double bounded = std::fmin(std::fmax(position, -1), stretch.from);
+    floors.push_back(static_cast<std::int64_t>(std::floor(bounded)));
+    fractions.push_back(bounded - std::floor(bounded));
+  }
+  const Array offsets = expand_dims(arange(2 * reach) - (reach - 1), 1);
+  const Array indices = offsets + array_of(floors);
+  const Array fraction(io::convert(Tensor::from<double>({stretch.to}, fractions), x.dtype()));
+  Array weights = tap_weight(cubic, (cast(offsets, x.dtype()) - fraction) * narrowing,
+                             node.real("cubic_coeff_a", -0.75));
+  if (node.flag("exclude_outside"))
+    weights = where((indices >= 0) & (indices < stretch.from), weights, 0);
+  weights = weights / sum(weights, 0, true);
+
+  const Shape aligned = joined(weights.shape(), Dims::filled(x.rank() - 1 - stretch.axis, 1));
+  return sum(take(x, clip(indices, 0, stretch.from - 1), stretch.axis) * reshape(weights, aligned),
+             stretch.axis);
+}
+
+/// The scales are an attribute of the first Upsample, then input 1, and from opset 11 input 2.
+std::vector<double> scales_of(const Node& node) {
+  const std::size_t input = node.opset() < 11 ? 1 : 2;
+  return node.has(input) ? node.known_reals(input) : node.attribute("scales").reals;
+}
+
+std::vector<Stretch> stretches_of(const Node& node) {
+  const Array& x = node[0];
+  const Axes axes =
+      node.has_attribute("axes") ? Axes(node.attribute("axes").integers) : Dims::iota(x.rank());
+  std::vector<double> scales = scales_of(node);
+  const Integers sizes = node.has(3) ? node.known_integers(3) : Integers{};
+  expect(scales.size() + sizes.size() == axes.size() && (scales.empty() || sizes.empty()),
+         "it needs either a scale or a size for each axis");
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    scales.push_back(static_cast<double>(sizes[i]) / static_cast<double>(x.extent(axes[i])));
+  }
+  const std::string policy = node.text("keep_aspect_ratio_policy", "stretch");
+  const bool keeps_aspect = !sizes.empty() && policy != "stretch";
+  if (keeps_aspect) {
+    scales.assign(scales.size(),
+                  policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
+  }
+  const bool crops = transformation_of(node) == "tf_crop_and_resize";
+  const std::vector<double> crop = crops ? node.known_reals(1) : std::vector<double>{};
+  expect(!crops || crop.size() == 2 * axes.size(), "roi needs two numbers for each axis");
+
+  std::vector<Stretch> stretches;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::int64_t from = x.extent(axes[i]);
+    const double exact = scales[i] * static_cast<double>(from);
+    if (from == 0 && (sizes.empty() || sizes[i] == 0)) continue;
+    expect(scales[i] > 0 && exact <= 0x1p32, "its scales and sizes must be positive, and moderate");
+    // A product in float32 makes 10 times 0.7 the 7 that was meant.
+    const double rounded = keeps_aspect ? exact + 0.5 : static_cast<float>(exact);
+    stretches.push_back(
+        {static_cast<std::int64_t>(resolve_axis(axes[i], x.rank())), from,
+         sizes.empty() || keeps_aspect ? static_cast<std::int64_t>(rounded) : sizes[i], scales[i],
+         crops ? crop[i] : 0, crops ? crop[axes.size() + i] : 1});
+  }
+  return stretches;
+}
+
+Array resize(const Node& node) {
+  const bool blends = node.text("mode", "nearest") != "nearest";
+  const bool rounds = blends && !is_float(node[0].dtype());
+  Array y = rounds ? cast(node[0], DType::f32) : node[0];
+  Array outside;
+  for (const Stretch& stretch : stretches_of(node)) {
+    if (stretch.scale == 1 && stretch.crop_start == 0 && stretch.crop_end == 1) continue;
+    node.tracer.spend(stretch.to / 1024);
+    const std::vector<double> positions = source_positions(node, stretch);
+    y = blends ? interpolated(node, y, stretch, positions) : nearest(node, y, stretch, positions);
+    if (transformation_of(node) != "tf_crop_and_resize") continue;
+    Integers beyond;
+    for (const double position : positions) {
+      beyond.push_back(position < 0 || position > static_cast<double>(stretch.from - 1) ? 1 : 0);
+    }
+    const Array marks = along(array_of(beyond), stretch.axis, y.rank()) != 0;
+    outside = outside.has_value() ? outside | marks : marks;
+  }
+  if (outside.has_value()) y = where(outside, node.real("extrapolation_value", 0), y);
+  return rounds ? cast(round(y), node[0].dtype()) : y;
+}
+
+/// One of the pixels along an axis that make up each sample of a grid.
+struct Corner {
+  Array index;
+  Array weight;
+};
+
+std::vector<Corner> corners_of(const Node& node, const Array& coordinate, std::int64_t extent) {
+  const std::string mode = node.text("mode", "linear");
+  const std::string padding = node.text("padding_mode", "zeros");
+  const bool cubic = mode.ends_with("cubic");
+  const double margin = node.flag("align_corners") ? 0 : 0.5;
+  const double span = static_cast<double>(extent - 1) + 2 * margin;
+  const auto padded = [&](Array at) {
+    if (padding == "zeros") return at;
+    if (padding == "reflection" && span > 0)
+      at = span - abs(remainder(at + margin, 2 * span) - span) - margin;
+    return clip(at, 0, extent - 1);
+  };
+  const Array position = (coordinate + 1) * (span / 2) - margin;
+  const Array centre = cubic ? position : padded(position);
+  const int reach = cubic ? 2 : 1;
+  std::vector<Corner> corners;
+  for (int offset = 1 - reach; offset <= (mode == "nearest" ? 0 : reach); ++offset) {
+    const Array tap = mode == "nearest" ? round(centre) : floor(centre) + offset;
+    const Array at = padded(tap);
+    const Array weight =
+        mode == "nearest" ? ones_like(tap) : tap_weight(cubic, centre - tap, -0.75);
+    corners.push_back({cast(clip(at, 0, extent - 1), DType::i64),
+                       where((at < 0) | (at > extent - 1), 0, weight)});
+  }
+  return corners;
+}
+
+Array sample_grid(const Node& node) {
+  const Array& x = node[0];
+  const Array& grid = node[1];
+  const std::int64_t rank = grid.extent(-1);
+  expect(rank >= 1 && rank <= 3 && std::ssize(x.shape()) == rank + 2 && grid.rank() == x.rank(),
+         "the grid needs a coordinate for each of 1 to 3 spatial axes");
+  const Array points =
+      reshape(cast(grid, x.dtype()), {x.extent(0), 1, size_between(grid, 1, rank + 1), rank});
+  std::vector<Corner> corners{{zeros({}, DType::i64), ones({}, x.dtype())}};
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    // The grid lists the innermost axis first.
+    const Array coordinate = squeeze(slice(points, 3, {rank - 1 - axis, rank - axis}), 3);
+    std::vector<Corner> longer;
+    for (const Corner& next : corners_of(node, coordinate, x.extent(2 + axis))) {
+      for (const Corner& corner : corners) {
+        longer.push_back(
+            {corner.index * x.extent(2 + axis) + next.index, corner.weight * next.weight});
+      }
+    }
+    corners = std::move(longer);
+  }
+  const Array planes = reshape(x, {x.extent(0), x.extent(1), size_between(x, 2)});
+  Array total = zeros({}, x.dtype());
+  for (const auto& [index, weight] : corners) {
+    total = total + take_along_axis(planes, index, 2) * weight;
+  }
+  return reshape(total, joined(x.shape().subrange(0, 2), grid.shape().subrange(1, rank + 1)));
+}
+
+constexpr Operator kOperators[] = {
+    {"GridSample", 2, sample_grid,
+     "align_corners mode=nearest|linear|bilinear|cubic|bicubic "
+     "padding_mode=zeros|border|reflection"},
+    {"Resize",
+     {1, 4},
+     resize,
+     "antialias axes coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
+     "pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize "
+     "cubic_coeff_a exclude_outside extrapolation_value "
+     "keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear|cubic "
+     "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
+     1,
+     1},
+    {"Upsample", {1, 2}, resize, "mode=nearest|linear scales", 1, 1},
+};
+
+}  // namespace
+
+Family resampling() { return {"Resampling", kOperators}; }
+
+}  // namespace graft::onnx::detail
