@@ -22,6 +22,9 @@ graft_add_plugin(native
   src/product/mapping.cpp
   src/product/product.cpp
   src/product/worker.cpp
+  src/recurrence/recurrence.cpp
+  src/recurrence/scalar_loops.cpp
+  src/recurrence/stages.cpp
   src/streams/indexing.cpp
   src/streams/lrn.cpp
   src/streams/offers.cpp

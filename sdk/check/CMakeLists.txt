@@ -9,6 +9,7 @@ graft_add_library(check SHARED
   src/cases/neighbourhoods.cpp
   src/cases/map.cpp
   src/cases/random_map.cpp
+  src/cases/recurrence.cpp
   src/cases/reduce.cpp
   src/cases/softmax.cpp
   src/child.cpp

@@ -79,7 +79,8 @@ void PreparedKernel::read_packings() {
 }
 
 template <bool Exactly>
-[[gnu::always_inline]] inline bool PreparedKernel::matches(TensorList tensors) const {
+[[gnu::always_inline]] inline bool PreparedKernel::matches(TensorList tensors,
+                                                           bool needs_frozen) const {
   if (tensors.size() != operands_.size()) return false;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Expected& expected = expected_[i];
@@ -89,7 +90,8 @@ template <bool Exactly>
     if (expected.layout_key == 0 || expected.layout_key != TensorAccess::layout_key(tensor)) {
       if (!fits(operands_[i], tensor, Exactly ? 0 : memory_alignment_)) return false;
     }
-    if ((Exactly || expected.constant) && storage->is_constant() != expected.constant) return false;
+    const bool must_agree = Exactly || (expected.constant && needs_frozen);
+    if (must_agree && storage->is_constant() != expected.constant) return false;
     for (std::uint32_t rivals = expected.rivals; rivals != 0; rivals &= rivals - 1) {
       const int j = std::countr_zero(rivals);
       const bool aliased = (expected.aliases >> j & 1) != 0;
@@ -154,14 +156,53 @@ Binding PreparedKernel::bind(const Tensor& tensor, std::size_t operand, bool may
       TensorAccess::acquire(tensor, backend_->space(), operands_[operand].access, may_sync);
   const auto packing = std::ranges::find(packings_, operand, &graft_packing::operand);
   if (packing == packings_.end()) return source;
-  const auto pack = [&](graft_buffer target) {
-    return backend_->submit("pack", {&source.batch, 1}, [&](graft_message* error) {
-      return kernel_.table.pack(kernel_.table.state, packing->operand, source.buffer, target,
-                                error);
-    });
-  };
+  const auto fill = [&](graft_buffer target) { return submit_pack(*packing, source, target); };
   return TensorAccess::storage(tensor)->packed(*backend_, *packing, tensor.layout(),
-                                               std::cref(pack));
+                                               std::cref(fill));
+}
+
+BatchPtr PreparedKernel::submit_pack(const graft_packing& packing, const Binding& source,
+                                     graft_buffer target) const {
+  return backend_->submit("pack", {&source.batch, 1}, [&](graft_message* error) {
+    return kernel_.table.pack(kernel_.table.state, packing.operand, source.buffer, target, error);
+  });
+}
+
+std::vector<Tensor> PreparedKernel::make_packs() const {
+  std::vector<Tensor> packs;
+  for (const graft_packing& packing : packings_) {
+    packs.emplace_back(DType::u8, Shape{static_cast<std::int64_t>(packing.bytes)});
+  }
+  return packs;
+}
+
+void PreparedKernel::check_packed(TensorList tensors, std::span<const Tensor> packs) const {
+  if (!matches<false>(tensors, false)) refuse(tensors);
+  const auto holds = [](const Tensor& pack, const graft_packing& packing) {
+    return pack && TensorAccess::storage(pack)->size() == packing.bytes &&
+           TensorAccess::byte_offset(pack) == 0;
+  };
+  if (!std::ranges::equal(packs, packings_, holds)) {
+    throw Error(fmt::format("{}: the packs are not those that this kernel's make_packs gives",
+                            problem_.capability().name));
+  }
+}
+
+void PreparedKernel::pack(TensorList tensors, std::span<const Tensor> packs) const {
+  check_packed(tensors, packs);
+  Instance* const space = backend_->space();
+  for (std::size_t i = 0; i < packs.size(); ++i) {
+    const Binding source =
+        TensorAccess::acquire(*tensors[packings_[i].operand], space, Access::read, true);
+    const Binding target = TensorAccess::acquire(packs[i], space, Access::overwrite, true);
+    TensorAccess::storage(packs[i])->commit(space,
+                                            submit_pack(packings_[i], source, target.buffer));
+  }
+}
+
+void PreparedKernel::run_packed(TensorList tensors, std::span<const Tensor> packs) const {
+  check_packed(tensors, packs);
+  run_with_bookkeeping(tensors, true, packs);
 }
 
 BatchPtr PreparedKernel::submit(const graft_buffer* buffers, graft_buffer workspace,
@@ -171,7 +212,8 @@ BatchPtr PreparedKernel::submit(const graft_buffer* buffers, graft_buffer worksp
   });
 }
 
-void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync) const {
+void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync,
+                                          std::span<const Tensor> packs) const {
   if (!kernel_.table.run) {
     run_empty(problem_, tensors);
     return;
@@ -179,7 +221,11 @@ void PreparedKernel::run_with_bookkeeping(TensorList tensors, bool may_sync) con
   std::array<graft_buffer, GRAFT_MAX_OPERANDS> buffers{};
   std::array<BatchPtr, GRAFT_MAX_OPERANDS> inputs;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    Binding binding = bind(*tensors[i], i, may_sync);
+    const std::size_t pack =
+        std::ranges::find(packings_, i, &graft_packing::operand) - packings_.begin();
+    Binding binding = pack < packs.size() ? TensorAccess::acquire(packs[pack], backend_->space(),
+                                                                  Access::read, true)
+                                          : bind(*tensors[i], i, may_sync);
     buffers[i] = binding.buffer;
     inputs[i] = std::move(binding.batch);
   }
@@ -211,6 +257,13 @@ void PreparedKernel::invalidate_outputs(TensorList tensors) const {
 
 void Kernel::run(TensorList tensors) const { prepared_->check_and_run(tensors, false); }
 void Kernel::sync_and_run(TensorList tensors) const { prepared_->check_and_run(tensors, true); }
+std::vector<Tensor> Kernel::make_packs() const { return prepared_->make_packs(); }
+void Kernel::pack(TensorList tensors, std::span<const Tensor> packs) const {
+  prepared_->pack(tensors, packs);
+}
+void Kernel::sync_and_run(TensorList tensors, std::span<const Tensor> packs) const {
+  prepared_->run_packed(tensors, packs);
+}
 const AnyProblem& Kernel::problem() const { return prepared_->problem(); }
 Backend Kernel::backend() const { return Backend(prepared_->backend()); }
 std::size_t Kernel::workspace_bytes() const { return prepared_->workspace_bytes(); }

@@ -48,6 +48,11 @@ class PreparedKernel {
   BatchPtr submit(const graft_buffer* buffers, graft_buffer workspace,
                   std::span<const BatchPtr> inputs) const;
 
+  // As in Kernel.
+  std::vector<Tensor> make_packs() const;
+  void pack(TensorList tensors, std::span<const Tensor> packs) const;
+  void run_packed(TensorList tensors, std::span<const Tensor> packs) const;
+
  private:
   /// Destroys the plugin's kernel, also when our constructor throws.
   struct Owned {
@@ -66,9 +71,13 @@ class PreparedKernel {
   };
 
   template <bool Exactly>
-  bool matches(TensorList tensors) const;
+  bool matches(TensorList tensors, bool needs_frozen = true) const;
+  void check_packed(TensorList tensors, std::span<const Tensor> packs) const;
+  BatchPtr submit_pack(const graft_packing& packing, const Binding& source,
+                       graft_buffer target) const;
   void read_packings();
-  void run_with_bookkeeping(TensorList tensors, bool may_sync) const;
+  void run_with_bookkeeping(TensorList tensors, bool may_sync,
+                            std::span<const Tensor> packs = {}) const;
   void invalidate_outputs(TensorList tensors) const;
   [[noreturn]] void refuse(TensorList tensors) const;
 

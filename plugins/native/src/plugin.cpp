@@ -8,6 +8,7 @@
 #include "image/plain_convolution.hpp"
 #include "image/pool.hpp"
 #include "product/gemm.hpp"
+#include "recurrence/recurrence.hpp"
 #include "streams/offers.hpp"
 
 namespace graft::native {
@@ -26,7 +27,7 @@ class Native : public Machine {
     plugin::offer<SoftmaxKernel<Softmax>, SoftmaxKernel<SoftmaxGradient>, SoftmaxKernel<LogSoftmax>,
                   SoftmaxKernel<LogSoftmaxGradient>, GemmKernel, PoolKernel<MaxPool>,
                   PoolKernel<MaxPoolGradient>, MapKernel, ReduceKernel>(*this);
-    plugin::offer<FusedGemmKernel, FusedConvolutionKernel>(*this);
+    plugin::offer<FusedGemmKernel, FusedConvolutionKernel, RecurrenceKernel>(*this);
     offer_streams(*this);
   }
 

@@ -55,13 +55,26 @@ class Interpreter {
         row_major_(Layout::dense(DType::i64, operands[0].shape).strides) {}
 
   void evaluate(const plugin::Call& call, const Dims& position, Values& values) const {
+    const auto read = [&](std::size_t input) {
+      const Operand& operand = operands_[input];
+      return load(operand.dtype, call.data<const void>(input),
+                  offset_of(position, operand.strides));
+    };
+    evaluate(read, position, values);
+  }
+
+  /// Likewise, with `read(number)` giving each input.
+  template <std::invocable<std::size_t> Read>
+  void evaluate(const Read& read, const Dims& position, Values& values) const {
     for (std::size_t i = 0; i < program_.instruction_count; ++i) {
-      values[i] = value_of(program_.instructions[i], call, position, values);
+      const Instruction& instruction = program_.instructions[i];
+      values[i] = opcode_of(instruction) == Opcode::input ? read(instruction.immediate.integer)
+                                                          : value_of(instruction, position, values);
     }
   }
 
  private:
-  Number value_of(const Instruction& instruction, const plugin::Call& call, const Dims& position,
+  Number value_of(const Instruction& instruction, const Dims& position,
                   const Values& values) const {
     const DType dtype = result_of(instruction);
     const graft_immediate& immediate = instruction.immediate;
@@ -70,9 +83,6 @@ class Interpreter {
       return result_of(program_.instructions[instruction.arguments[0]]);
     };
     switch (opcode_of(instruction)) {
-      case Opcode::input:
-        return load(dtype, call.data<const void>(immediate.integer),
-                    offset_of(position, operands_[immediate.integer].strides));
       case Opcode::constant:
         return narrowed(dtype, is_float(dtype) ? Number{.real = immediate.real}
                                                : Number{.integer = immediate.integer});

@@ -9,6 +9,7 @@
 #include "map.hpp"
 #include "norm.hpp"
 #include "pool.hpp"
+#include "recurrence.hpp"
 #include "reduce.hpp"
 #include "softmax.hpp"
 #include "windows.hpp"
@@ -48,6 +49,7 @@ struct Reference : plugin::Backend {
     plugin::offer<MapKernel, ReduceKernel, ScanKernel, GatherKernel, ScatterKernel>(*this);
     plugin::offer<ThenEpilogue<FusedGemm, InFloat64<Gemm, gemm>>>(*this);
     plugin::offer<ThenEpilogue<FusedConvolution, InFloat64<Convolution, convolution>>>(*this);
+    plugin::offer<RecurrenceKernel>(*this);
   }
 
   template <class C, auto Compute>

@@ -316,6 +316,11 @@ SIZE(graft_fused_convolution_params, 2168);
 FIELD(graft_fused_convolution_params, convolution, 0, 104);
 FIELD(graft_fused_convolution_params, epilogue, 104, 2064);
 
+SIZE(graft_recurrence_params, 2096);
+FIELD(graft_recurrence_params, kept_count, 0, 4);
+FIELD(graft_recurrence_params, kept, 4, 28);
+FIELD(graft_recurrence_params, step, 32, 2064);
+
 SIZE(graft_softmax_params, 8);
 FIELD(graft_softmax_params, axis, 0, 8);
 

@@ -15,6 +15,7 @@
 #include <graft/abi/params/image.h>
 #include <graft/abi/params/indexing.h>
 #include <graft/abi/params/map.h>
+#include <graft/abi/params/recurrence.h>
 #include <graft/abi/params/reduce.h>
 #include <graft/abi/params/softmax.h>
 #include <graft/abi/plugin.h>

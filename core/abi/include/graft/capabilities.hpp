@@ -12,6 +12,7 @@
 #include <graft/capabilities/lrn.hpp>
 #include <graft/capabilities/map.hpp>
 #include <graft/capabilities/pool.hpp>
+#include <graft/capabilities/recurrence.hpp>
 #include <graft/capabilities/reduce.hpp>
 
 namespace graft {
@@ -26,6 +27,6 @@ using Catalogue =
                    Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
                    ConvolutionFilterGradient, MaxPool, MaxPoolGradient, AveragePool,
                    AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im, Map, Reduce, Scan, Gather,
-                   Scatter, FusedGemm, FusedConvolution, AllReduce, Broadcast>;
+                   Scatter, FusedGemm, FusedConvolution, Recurrence, AllReduce, Broadcast>;
 
 }  // namespace graft

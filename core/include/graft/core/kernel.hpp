@@ -27,6 +27,13 @@ class GRAFT_API Kernel {
   /// Likewise, but brings stale operands to the backend first.
   void sync_and_run(TensorList tensors) const;
 
+  // For a loop, whose operands may keep their values only while it runs. Prepare with those marked
+  // constant, pack them before each loop, and call with the packs. They need not be frozen.
+  /// Room for each operand that the kernel wants packed; none if it wants none.
+  std::vector<Tensor> make_packs() const;
+  void pack(TensorList tensors, std::span<const Tensor> packs) const;
+  void sync_and_run(TensorList tensors, std::span<const Tensor> packs) const;
+
   const AnyProblem& problem() const;
   Backend backend() const;
   std::size_t workspace_bytes() const;
