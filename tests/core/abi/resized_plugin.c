@@ -52,6 +52,10 @@ static graft_status run(void* state, const graft_buffer* operands, graft_buffer 
   return GRAFT_OK;
 }
 
+/* A table that is cut before `destroy` cannot be freed. This shows a leak checker that we know. */
+static void* volatile cut_kernel;
+static void* volatile cut_backend;
+
 static graft_status query(void* state, const graft_problem* problem, graft_axis_order* preferred,
                           graft_message* reason) {
   const graft_operand* x = problem->operands;
@@ -64,9 +68,10 @@ static graft_status prepare(void* state, const graft_problem* problem, const gra
   Kernel* self = malloc(sizeof *self);
   const graft_kernel table = {.state = self, .run = run, .destroy = free};
   if (!self) return GRAFT_OUT_OF_MEMORY;
+  const int is_cut = strcmp(((Instance*)state)->cut, "kernel") == 0;
+  if (is_cut) cut_kernel = self;
   self->count = problem->operands[0].shape[0];
-  *out = resize(self->table, &table, sizeof table, offsetof(graft_kernel, workspace_bytes),
-                strcmp(((Instance*)state)->cut, "kernel") == 0);
+  *out = resize(self->table, &table, sizeof table, offsetof(graft_kernel, workspace_bytes), is_cut);
   return GRAFT_OK;
 }
 
@@ -103,6 +108,7 @@ static graft_status create(const graft_host* host, const graft_backend** out,
       .state = self, .destroy = free, .capability_count = 1, .device_count = 1};
   if (!self) return GRAFT_OUT_OF_MEMORY;
   if (host->setting_count > 0) strncpy(self->cut, host->settings[0].value, sizeof self->cut - 1);
+  if (strcmp(self->cut, "backend") == 0) cut_backend = self;
   self->capability =
       keep(self, "capability", &relu, sizeof relu, offsetof(graft_capability, tolerance));
   self->device = keep(self, "device", &device, sizeof device, offsetof(graft_device, memory_bytes));

@@ -15,6 +15,13 @@ Runtime runtime_with(std::vector<std::string> backends) {
   return Runtime(config);
 }
 
+auto bus_error_handler() noexcept {
+  struct sigaction action{};
+  sigaction(SIGBUS, nullptr, &action);
+  return action.sa_handler;
+}
+const auto kFirstHandler = bus_error_handler();
+
 struct Member {
   Runtime runtime = runtime_with({"native", "mpi"});
   Group group = group_of(runtime);
@@ -30,9 +37,7 @@ struct Member {
 }  // namespace
 
 TEST_CASE_METHOD(Member, "loading the plugin leaves signal handlers alone") {
-  struct sigaction action{};
-  sigaction(SIGBUS, nullptr, &action);
-  CHECK(action.sa_handler == SIG_DFL);
+  CHECK(bus_error_handler() == kFirstHandler);
 }
 
 TEST_CASE_METHOD(Member, "every process gets the sum, in each dtype") {

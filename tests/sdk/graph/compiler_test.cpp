@@ -14,9 +14,12 @@ std::atomic<std::size_t> allocations = 0;
 }
 
 // Visible, so that they count the libraries' allocations too. Every tensor starts with one.
-GRAFT_API void* operator new(std::size_t bytes) {
+GRAFT_API void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   ++allocations;
-  if (void* memory = std::malloc(bytes)) return memory;
+  return std::malloc(bytes);
+}
+GRAFT_API void* operator new(std::size_t bytes) {
+  if (void* memory = operator new(bytes, std::nothrow)) return memory;
   throw std::bad_alloc();
 }
 GRAFT_API void operator delete(void* memory) noexcept { std::free(memory); }
