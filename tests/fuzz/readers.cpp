@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <graft/core/config.hpp>
 #include <graft/io.hpp>
+#include <graft/onnx.hpp>
 
 namespace {
 
@@ -18,6 +19,20 @@ std::filesystem::path file_of(std::string_view bytes) {
   return std::filesystem::path("/proc/self/fd") / std::to_string(file);
 }
 
+/// Loads a model and builds its graph, which is where its operators' attributes are read.
+void trace_model(std::string_view bytes) {
+  const onnx::Model model = onnx::Model::from_bytes(std::as_bytes(std::span(bytes)));
+  std::vector<Array> inputs;
+  for (const onnx::Port& port : model.inputs()) {
+    Shape shape;
+    for (const onnx::Dimension& axis : port.shape.value_or(std::vector<onnx::Dimension>{})) {
+      shape.push_back(axis.size.value_or(2));
+    }
+    inputs.push_back(placeholder(port.dtype, shape));
+  }
+  model(inputs);
+}
+
 void read_as(std::string_view format, std::string_view bytes) {
   if (format == "config") {
     Config::parse(bytes, "graft.ini");
@@ -25,6 +40,8 @@ void read_as(std::string_view format, std::string_view bytes) {
     io::read_idx(file_of(bytes));
   } else if (format == "npy") {
     io::convert(io::read_npy(file_of(bytes)), DType::f16);
+  } else if (format == "onnx") {
+    trace_model(bytes);
   } else if (format == "safetensors") {
     io::read_safetensors(file_of(bytes));
   } else {
