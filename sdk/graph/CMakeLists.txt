@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 graft_add_library(graph SHARED
   src/compile.cpp
+  src/compiler/control.cpp
   src/compiler/describe.cpp
   src/compiler/fold.cpp
   src/compiler/form.cpp
@@ -11,11 +12,23 @@ graft_add_library(graph SHARED
   src/compiler/lay_out.cpp
   src/compiler/memory.cpp
   src/compiler/pin.cpp
+  src/compiler/pipeline.cpp
   src/compiler/place.cpp
+  src/compiler/plan_builder.cpp
+  src/compiler/recurrence.cpp
   src/compiler/simplify.cpp
-  src/derivatives.cpp
+  src/control/body.cpp
+  src/control/branch.cpp
+  src/control/compound.cpp
+  src/control/custom.cpp
+  src/control/loop.cpp
+  src/control/loop_gradient.cpp
+  src/control/motion.cpp
   src/evaluate.cpp
+  src/execution/executor.cpp
+  src/execution/routine.cpp
   src/explain.cpp
+  src/fingerprint.cpp
   src/known.cpp
   src/node.cpp
   src/operations/activations.cpp
@@ -35,7 +48,16 @@ graft_add_library(graph SHARED
   src/operations/statistics.cpp
   src/operations/views.cpp
   src/operations/windows.cpp
-  src/program.cpp)
+  src/program.cpp
+  src/region.cpp
+  src/transforms/batching.cpp
+  src/transforms/forward.cpp
+  src/transforms/jacobian.cpp
+  src/transforms/print.cpp
+  src/transforms/reverse.cpp
+  src/transforms/sum.cpp
+  src/transforms/symbolic.cpp
+  src/tree.cpp)
 target_link_libraries(graft_graph PUBLIC graft::core PRIVATE graft::scalar fmt::fmt nlohmann_json::nlohmann_json)
 # Templates in the headers call into much of the library, so all of it is visible.
 set_target_properties(graft_graph PROPERTIES CXX_VISIBILITY_PRESET default)

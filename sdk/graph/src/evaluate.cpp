@@ -4,7 +4,7 @@
 #include <graft/graph/compile.hpp>
 #include <unordered_map>
 
-#include "node.hpp"
+#include "fingerprint.hpp"
 #include "program_cache.hpp"
 
 namespace graft::detail {
@@ -18,33 +18,6 @@ struct Evaluations {
 
   ProgramCache<Program> programs{64};
 };
-
-/// All of a graph but its data.
-std::string form_of(std::span<const Array> order, std::span<const Array> results) {
-  std::unordered_map<const Node*, std::uint32_t> numbers(order.size());
-  std::string key;
-  const auto append_numbers = [&](std::span<const Array> arrays) {
-    append_bytes(key, arrays.size());
-    for (const Array& array : arrays) {
-      append_bytes(key, numbers.at(&array.node()));
-    }
-  };
-  for (const Array& array : order) {
-    const Node& node = array.node();
-    numbers.emplace(&node, numbers.size());
-    if (array.is_evaluated()) {
-      append_parameter(key += '=', array.tensor());
-      continue;
-    }
-    const std::string attributes = node.operation->attributes();
-    append_bytes(key.append(node.operation->name()) += '(', attributes.size());
-    append_bytes(key += attributes, node.dtype);
-    append_dims(key, node.shape);
-    append_numbers(node.inputs);
-  }
-  append_numbers(results);
-  return key;
-}
 
 /// The program of the same graph with a parameter for each evaluated array.
 Program program_of(const Runtime& runtime, std::span<const Array> order,
@@ -77,7 +50,7 @@ std::vector<Array> evaluate_all(const Runtime& runtime, std::vector<Array> array
   if (lazy.empty()) return arrays;
 
   std::vector<Array> order = in_dependency_order(lazy);
-  std::string key = form_of(order, lazy);
+  std::string key = fingerprint_of(order, lazy);
   ProgramCache<Program>& cache = runtime.attachment<Evaluations>().programs;
   std::shared_ptr<const Program> program = cache.find(key);
   if (!program) {

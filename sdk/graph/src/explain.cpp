@@ -10,6 +10,7 @@ namespace {
 /// The step's title, its operands, and then its transfers and refusals.
 std::vector<std::string> lines_of(const StepInfo& step) {
   std::vector<std::string> lines{step.capability + " on " + step.backend, step.operands};
+  if (step.is_in_else) lines[0].insert(0, "else ");
   if (step.operations != std::vector{step.capability})
     lines[0] += fmt::format(" ({})", fmt::join(step.operations, ", "));
   for (const std::string& transfer : step.transfers) {
@@ -19,6 +20,11 @@ std::vector<std::string> lines_of(const StepInfo& step) {
     lines.push_back(fmt::format("{} declined {}", backend, reason));
   }
   return lines;
+}
+
+/// How many loops and branches the step is in.
+std::size_t depth_of(const Program& program, const StepInfo& step) {
+  return step.parent ? 1 + depth_of(program, program.steps()[*step.parent]) : 0;
 }
 
 /// A plugin's words stay text in a Graphviz label.
@@ -38,7 +44,9 @@ std::string to_string(const Program& program) {
   std::string text = fmt::format("a program of {} steps, with {} bytes of temporaries",
                                  program.steps().size(), program.arena_bytes());
   for (std::size_t number = 0; const StepInfo& step : program.steps()) {
-    text += fmt::format("\n{:4} {}", number++, fmt::join(lines_of(step), "\n       "));
+    const std::string indent(4 * depth_of(program, step), ' ');
+    text += fmt::format("\n{}{:4} {}", indent, number++,
+                        fmt::join(lines_of(step), "\n       " + indent));
   }
   return text;
 }
@@ -52,6 +60,8 @@ std::string to_dot(const Program& program) {
       label += escaped(line) + "\\l";
     }
     text += fmt::format("  step{} [label=\"{}\"];\n", number, label);
+    if (step.parent)
+      text += fmt::format("  step{} -> step{} [style=dashed];\n", *step.parent, number);
     for (const std::size_t argument : step.arguments) {
       text +=
           fmt::format("  argument{0} [shape=oval];\n  argument{0} -> step{1};\n", argument, number);

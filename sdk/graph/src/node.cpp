@@ -1,20 +1,18 @@
 #include "node.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <graft/graph/program.hpp>
-#include <graft/graph/tree.hpp>
 
 namespace graft {
 namespace detail {
 namespace {
 
-thread_local int recordings = 0;
+std::atomic<std::uint64_t> serials{0};
 
 }  // namespace
 
-Recording::Recording() { ++recordings; }
-Recording::~Recording() { --recordings; }
-bool Recording::is_active() { return recordings > 0; }
+std::uint64_t next_serial() { return serials.load(std::memory_order_relaxed); }
 
 Array Operation::pull_back(const Array& /*result*/, const Array& /*cotangent*/,
                            std::size_t /*input*/) const {
@@ -33,8 +31,16 @@ AnyProblem Computation::problem_before(const MapProgram& /*epilogue*/,
 
 Node::Node(std::shared_ptr<const Operation> applied, std::vector<Array> arguments, DType type,
            const Shape& extents)
-    : operation(std::move(applied)), inputs(std::move(arguments)), dtype(type), shape(extents) {
+    : operation(std::move(applied)),
+      inputs(std::move(arguments)),
+      dtype(type),
+      marks(operation->marks()),
+      serial(serials.fetch_add(1, std::memory_order_relaxed)),
+      shape(extents) {
   element_count(shape);
+  for (const Array& input : inputs) {
+    marks |= input.node().marks;
+  }
 }
 
 // Frees a long chain in a loop, where destructors calling each other would overflow the stack.
@@ -52,23 +58,58 @@ Node::~Node() {
   pending = nullptr;
 }
 
-std::vector<Array> in_dependency_order(std::span<const Array> outputs,
-                                       const std::unordered_set<const Node*>& boundary) {
+Array with_inputs(const Array& array, Arrays inputs) {
+  const Node& node = array.node();
+  if (std::ranges::equal(inputs, node.inputs, is_same)) return array;
+  return make_array(node.operation, std::move(inputs), node.dtype, node.shape);
+}
+
+Arrays chained(std::span<const Array> front, std::span<const Array> back) {
+  Arrays all(front.begin(), front.end());
+  all.insert(all.end(), back.begin(), back.end());
+  return all;
+}
+
+Array placeholder_like(const Array& model) { return placeholder(model.dtype(), model.shape()); }
+
+Arrays placeholders_like(std::span<const Array> models) {
+  Arrays placeholders;
+  std::ranges::transform(models, std::back_inserter(placeholders), placeholder_like);
+  return placeholders;
+}
+
+std::vector<bool> which_have_values(std::span<const Array> arrays) {
+  std::vector<bool> marked;
+  std::ranges::transform(arrays, std::back_inserter(marked), &Array::has_value);
+  return marked;
+}
+
+Arrays scattered_over(std::span<const Array> arrays, const std::vector<bool>& marked) {
+  Arrays places(marked.size());
+  auto next = arrays.begin();
+  for (std::size_t i = 0; i < places.size() && next != arrays.end(); ++i) {
+    if (marked[i]) places[i] = *next++;
+  }
+  return places;
+}
+
+Arrays in_dependency_order(std::span<const Array> outputs, const ArrayTest& is_left_out) {
   struct Visit {
     const Array* array;
     std::size_t next_input = 0;
   };
   std::vector<Array> order;
-  std::unordered_set<const Node*> seen;
+  NodeMap<bool> seen;
   std::vector<Visit> path;
   const auto reach = [&](const Array& array) {
-    if (seen.insert(&array.node()).second) path.push_back({&array});
+    if (is_left_out && is_left_out(array)) return;
+    if (seen.insert(array, true)) path.push_back({&array});
   };
   for (const Array& output : outputs) {
     reach(output);
     while (!path.empty()) {
       const Node& node = path.back().array->node();
-      if (path.back().next_input < node.inputs.size() && !boundary.contains(&node)) {
+      if (path.back().next_input < node.inputs.size()) {
         reach(node.inputs[path.back().next_input++]);
       } else {
         order.push_back(*path.back().array);

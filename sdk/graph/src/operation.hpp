@@ -8,6 +8,27 @@
 
 namespace graft::detail {
 
+using Arrays = std::vector<Array>;
+
+/// Some arrays under `vmap`. Those that vary among the members have one more axis, in front.
+struct Batched {
+  std::int64_t size;
+  Arrays arrays;
+  std::vector<bool> varies;
+
+  /// One of the arrays, or all, with that axis whether they vary or not.
+  Array spread(std::size_t i) const;
+  Arrays spread() const;
+  /// A member's shape, with that axis.
+  Shape around(const Shape& shape) const;
+};
+
+/// What a node is or has behind it, so that a pass need not look where there is none.
+enum Marks : unsigned {
+  kCompound = 1,
+  kVariable = 2,  ///< Anything that a derivative may come to be taken by.
+};
+
 class Operation {
  public:
   virtual ~Operation() = default;
@@ -17,8 +38,17 @@ class Operation {
   /// Bytes that tell this operation from others of its name, so that equal work is shared.
   virtual std::string attributes() const { return {}; }
 
-  /// One input's part of the gradient, given that of `result`. An empty Array stands for zero.
+  /// What a printed formula shows of it, beside its name, its inputs and its result's shape.
+  virtual std::string details() const { return {}; }
+
+  virtual unsigned marks() const { return 0; }
+
+  /// One input's part of the gradient, given that of `result`. An empty Array stands for zero. It
+  /// must be linear in the cotangent, since forward mode is its transpose.
   virtual Array pull_back(const Array& result, const Array& cotangent, std::size_t input) const;
+
+  /// `result` for each member of a batch of its inputs, at least one of which varies.
+  virtual Array batched(const Array& result, const Batched& batch) const;
 
   /// Null unless it is of this kind.
   template <class Kind>
@@ -39,6 +69,7 @@ std::string bytes_of(const T& value) {
 /// An argument of a function that is being traced.
 struct Placeholder final : Operation {
   std::string name() const override { return "argument"; }
+  unsigned marks() const override { return kVariable; }
   std::string attributes() const override { return bytes_of(static_cast<const void*>(this)); }
 };
 
@@ -66,6 +97,8 @@ struct Pin final : Operation {
   Array pull_back(const Array& /*y*/, const Array& dy, std::size_t /*input*/) const override {
     return dy;
   }
+  Array batched(const Array& result, const Batched& batch) const override;
+  std::string details() const override { return backend; }
 
   std::string backend;
 };
@@ -86,6 +119,9 @@ class Computation : public Operation {
   virtual Array lower(std::span<const Array> /*inputs*/, const Shape& /*shape*/) const {
     return {};
   }
+
+  /// By default, elementwise work stays as it is, and other work is that of its lowering.
+  Array batched(const Array& result, const Batched& batch) const override;
 
   /// How many leading axes of every operand are a batch, which may be run one member at a time.
   virtual std::size_t batch_rank(const Shape& /*result*/) const { return 0; }

@@ -136,8 +136,12 @@ TEST_CASE("a program that is given its results allocates nothing") {
   const Array x = evaluate(runtime_on({"native"}), ones({2, 2, 40, 40}));
   const Program program =
       compile(runtime_on({"native"}), grad([](const Array& a) {
-                return sum(softmax(max_pool(convolution(a, slice(a, 2, {0, 3})), 1) * 2) *
-                           sum(matmul(a, a)));
+                const auto step = [&](const Array& carry, const Array& /*step*/) {
+                  return cond(sum(carry) > 0, square, relu, graft::tanh(matmul(carry, a)));
+                };
+                const Array looped =
+                    fold(std::plus(), zeros({}), reshape(fold(step, a, arange(3)), {-1}));
+                return sum(softmax(max_pool(convolution(a, slice(a, 2, {0, 3})), 1) * 2) * looped);
               }))
           .program(x);
   const Tensor result = Tensor::like(x.tensor());

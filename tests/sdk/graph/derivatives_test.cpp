@@ -142,6 +142,52 @@ TEST_CASE("first and second derivatives agree with finite differences") {
   }
 }
 
+TEST_CASE("forward mode agrees with finite differences, and is the transpose of reverse mode") {
+  constexpr double kStep = 1e-6;
+  const Runtime runtime = runtime_on({"reference"});
+  std::mt19937 random(3);
+  for (const Case& example : cases()) {
+    INFO(example.name);
+    const auto function = [&](const Pair& p) { return example.function(p[0], p[1]); };
+    const Pair x{random_array(example.a, random), random_array(example.b, random)};
+    const Pair v{random_array(example.a, random), random_array(example.b, random)};
+    const auto moved = [&](double step) {
+      return function({x[0] + step * v[0], x[1] + step * v[1]});
+    };
+    const Array jv = jvp(function, x, v).second;
+    CHECK(distance(values_of(runtime, jv),
+                   values_of(runtime, (moved(kStep) - moved(-kStep)) / (2 * kStep))) < 1e-7);
+    const Array w = random_array(jv.shape(), random);
+    const Pair wj = vjp(function, x).second(w);
+    CHECK(distance(values_of(runtime, sum(jv * w)),
+                   values_of(runtime, sum(v[0] * wj[0]) + sum(v[1] * wj[1]))) < 1e-13);
+  }
+}
+
+TEST_CASE("vmap gives what each member gives alone, for every operation and its gradient") {
+  const Runtime runtime = runtime_on({"native"});
+  std::mt19937 random(4);
+  for (const Case& example : cases()) {
+    const auto all = [&](const Pair& p) {
+      const auto [y, pull] = vjp([&](const Pair& q) { return example.function(q[0], q[1]); }, p);
+      const Pair gradient = pull(y);
+      return concatenate(
+          {reshape(y, {-1}), reshape(gradient[0], {-1}), reshape(gradient[1], {-1})});
+    };
+    const Pair p{random_array(example.a, random), random_array(example.b, random)};
+    const Pair q{random_array(example.a, random), random_array(example.b, random)};
+    const Pair both{stack({p[0], q[0]}), stack({p[1], q[1]})};
+    const auto check = [&](const Array& actual, const Pair& second) {
+      CHECK(distance(values_of(runtime, actual), values_of(runtime, stack({all(p), all(second)}))) <
+            1e-12);
+    };
+    INFO(example.name);
+    check(vmap(all)(both), q);
+    check(vmap([&](const Array& a) { return all({a, p[1]}); })(both[0]), {q[0], p[1]});
+    check(vmap([&](const Array& b) { return all({p[0], b}); })(both[1]), {p[0], q[1]});
+  }
+}
+
 TEST_CASE("six capabilities give every operation and its gradient") {
   const Runtime reference = runtime_on({"reference"});
   const Runtime other = runtime_on({GENERATE("subset", "native")});

@@ -32,6 +32,11 @@ inline Array random_array(const Shape& shape, std::mt19937& random) {
   return Array::from<double>(shape, values);
 }
 
+/// One slice along the first axis.
+inline Array member_of(const Array& x, std::int64_t index) {
+  return squeeze(slice(x, 0, {index, index + 1}), 0);
+}
+
 /// The largest difference, over the largest expected magnitude or 1. Infinite if any is NaN.
 inline double distance(const Doubles& actual, const Doubles& expected) {
   if (actual.size() != expected.size()) return INFINITY;

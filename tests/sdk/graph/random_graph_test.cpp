@@ -100,3 +100,26 @@ TEST_CASE("random graphs give the same results compiled and one operation at a t
     }
   }
 }
+
+TEST_CASE("all the ways to differentiate agree on random graphs, in a loop and out of one") {
+  const Runtime runtime = runtime_on({"native"});
+  std::mt19937 random(2);
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    INFO("seed " << seed);
+    const auto step = [&](A carry, A x) {
+      const Arrays results = random_graph({carry, x}, seed, [](A result) { return result; });
+      return sin(results[0] + results[1]) * results[2];
+    };
+    const auto unrolled = [&](A x) {
+      return sum(step(step(member_of(x, 0), member_of(x, 0)), member_of(x, 1)));
+    };
+    const auto looped = [&](A x) { return sum(fold(step, member_of(x, 0), x)); };
+    const Array x = random_array({2, kSide, kSide}, random);
+    const Doubles expected = values_of(runtime, grad(unrolled)(x));
+    for (const Array& found : {compile(runtime, grad(looped))(x), symbolic(grad(unrolled), x)(x),
+                               symbolic(grad(looped), x)(x), jacobian(unrolled, Mode::forward)(x),
+                               jacobian(looped, Mode::forward)(x)}) {
+      CHECK(distance(values_of(runtime, found), expected) < 1e-10);
+    }
+  }
+}

@@ -3,8 +3,10 @@
 
 #include <graft/core.hpp>
 #include <graft/graph/activations.hpp>
+#include <graft/graph/batching.hpp>
 #include <graft/graph/collectives.hpp>
 #include <graft/graph/compile.hpp>
+#include <graft/graph/control.hpp>
 #include <graft/graph/derivatives.hpp>
 #include <graft/graph/elementwise.hpp>
 #include <graft/graph/explain.hpp>
@@ -14,5 +16,6 @@
 #include <graft/graph/products.hpp>
 #include <graft/graph/random.hpp>
 #include <graft/graph/reductions.hpp>
+#include <graft/graph/symbolic.hpp>
 #include <graft/graph/typed.hpp>
 #include <graft/graph/views.hpp>

@@ -10,10 +10,10 @@ bool can_fold(const Plan& plan, std::span<const Step> steps) {
   std::int64_t largest_read = 0;
   std::int64_t largest_written = 0;
   for (const Step& step : steps) {
-    if (is_collective(step.problem.capability())) return false;
+    if (is_collective(step.problem->capability())) return false;
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
       const Buffer& buffer = plan.buffers[step.operands[i].buffer];
-      const bool written = step.problem.operands()[i].is_written();
+      const bool written = step.writes(i);
       if (!written && buffer.kind != Buffer::Kind::constant) return false;
       std::int64_t& largest = written ? largest_written : largest_read;
       largest = std::max(largest, buffer.operand.size());
@@ -35,7 +35,7 @@ void fold_constants(Plan& plan, std::size_t first) {
       if (!buffer.constant) written.emplace_back(&buffer)->constant = Tensor(buffer.operand);
       tensors.push_back(view_of(buffer.constant, operand.view));
     }
-    step.backend.prepare(step.problem).sync_and_run(addresses_of(tensors));
+    step.backend.prepare(*step.problem).sync_and_run(addresses_of(tensors));
   }
   for (Buffer* buffer : written) {
     buffer->kind = Buffer::Kind::constant;

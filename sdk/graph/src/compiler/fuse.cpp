@@ -30,7 +30,7 @@ std::vector<Facts> facts_of(const Graph& graph) {
                 .literal = is_literal(*term.operation),
                 .reduces = term.operation->as<TakesPrologue>() != nullptr,
                 .takes_epilogue = computation != nullptr && computation->takes_epilogue(),
-                .known = term.operation->as<Placeholder>() == nullptr,
+                .known = term.operation->marks() == 0,
                 .source_size = term.operation->as<Constant>() ? element_count(term.shape) : 0};
     for (const TermId input : term.inputs) {
       facts.known = facts.known && all[input].known;

@@ -69,7 +69,8 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
       add(array.node());
     } else if (!ids.contains(&array.node())) {
       throw Error(
-          "an argument of a function that is being compiled has no value yet; use where() "
+          "an argument of a function that is being compiled or traced has no value yet; use cond() "
+          "or where() "
           "in place of a branch, or return what you want to read");
     }
   }

@@ -5,44 +5,32 @@
 #include "operations/elementwise.hpp"
 
 namespace graft::detail {
-namespace {
 
-/// Writes terms as a Map program.
-class ProgramWriter {
- public:
-  ProgramWriter(const Graph& graph, std::span<const TermId> inputs) : graph_(graph) {
-    for (const TermId input : inputs) {
-      values_.emplace(input, builder_.input(graph.terms[input].dtype));
-    }
+ProgramWriter::ProgramWriter(const Graph& graph, std::span<const TermId> inputs) : graph_(graph) {
+  for (const TermId input : inputs) {
+    values_.emplace(input, builder_.input(graph.terms[input].dtype));
   }
+}
 
-  const MapProgram& giving(std::span<const TermId> outputs) {
-    for (const TermId output : outputs) {
-      builder_.output(value_of(output));
-    }
-    return builder_.program();
+const MapProgram& ProgramWriter::giving(std::span<const TermId> outputs) {
+  for (const TermId output : outputs) {
+    builder_.output(value_of(output));
   }
+  return builder_.program();
+}
 
- private:
-  /// The recursion is shallow, since a program is short.
-  MapValue value_of(TermId id) {
-    if (const auto known = values_.find(id); known != values_.end()) return known->second;
-    const Term& term = graph_.terms[id];
-    std::vector<MapValue> arguments;
-    arguments.reserve(term.inputs.size());
-    for (const TermId input : term.inputs) {
-      arguments.push_back(value_of(input));
-    }
-    const MapValue value = term.operation->as<Computation>()->emit(builder_, arguments, term.dtype);
-    return values_.emplace(id, value).first->second;
+// The recursion is shallow, since a program is short.
+MapValue ProgramWriter::value_of(TermId id) {
+  if (const auto known = values_.find(id); known != values_.end()) return known->second;
+  const Term& term = graph_.terms[id];
+  std::vector<MapValue> arguments;
+  arguments.reserve(term.inputs.size());
+  for (const TermId input : term.inputs) {
+    arguments.push_back(value_of(input));
   }
-
-  const Graph& graph_;
-  MapBuilder builder_;
-  std::unordered_map<TermId, MapValue> values_;
-};
-
-}  // namespace
+  const MapValue value = term.operation->as<Computation>()->emit(builder_, arguments, term.dtype);
+  return values_.emplace(id, value).first->second;
+}
 
 bool has_program(const Graph& graph, const Group& group) {
   const Operation& last = *graph.terms[group.members.back()].operation;

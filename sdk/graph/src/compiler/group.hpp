@@ -13,6 +13,20 @@ struct Group {
   std::optional<TermId> product{};
 };
 
+/// Writes elementwise terms as a Map program.
+class ProgramWriter {
+ public:
+  ProgramWriter(const Graph& graph, std::span<const TermId> inputs);
+
+  const MapProgram& giving(std::span<const TermId> outputs);
+  MapValue value_of(TermId id);
+
+ private:
+  const Graph& graph_;
+  MapBuilder builder_;
+  std::unordered_map<TermId, MapValue> values_;
+};
+
 /// Whether the group holds a Map program, and so needs no memory for the literals that it reads.
 bool has_program(const Graph& graph, const Group& group);
 

@@ -3,34 +3,36 @@
 #include <algorithm>
 #include <graft/capabilities/map.hpp>
 
+#include "compiler/control.hpp"
 #include "compiler/fold.hpp"
 #include "compiler/form.hpp"
+#include "control/compound.hpp"
 #include "operations/elementwise.hpp"
 
 namespace graft::detail {
 namespace {
 
-/// Member `index`, in row-major order, of the batch on a view's first `batch_rank` axes.
-View batch_member(const View& view, std::size_t batch_rank, std::int64_t index) {
-  View member{{view.dtype, view.shape.subrange(batch_rank, view.rank()),
-               view.strides.subrange(batch_rank, view.rank())},
-              view.offset};
-  for (std::size_t axis = batch_rank; axis-- > 0; index /= view.shape[axis]) {
-    member.offset += index % view.shape[axis] * view.strides[axis];
-  }
-  return member;
-}
-
 class Planner {
  public:
-  Planner(const Runtime& runtime, const Graph& graph, std::span<const Operand> parameters)
-      : runtime_(runtime), graph_(graph), is_result_(graph.terms.size()) {
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      locations_[i] =
-          add_buffer({.kind = Buffer::Kind::argument, .operand = parameters[i], .position = i});
+  Planner(const Runtime& runtime, const Graph& graph, const Interface& interface)
+      : graph_(graph), interface_(interface), is_result_(graph.terms.size()), plan_(runtime) {
+    for (std::size_t i = 0; i < interface.arguments.size(); ++i) {
+      locations_[i] = plan_.add_buffer(
+          {.kind = Buffer::Kind::argument, .operand = interface.arguments[i], .position = i});
     }
     for (const TermId result : graph.results) {
       is_result_[result] = true;
+    }
+    for (std::size_t i = 0; i < interface.result_alignments.size(); ++i) {
+      TermId source = graph.results[i];
+      while (graph.terms[source].operation->as<Rearrangement>()) {
+        source = graph.terms[source].inputs[0];
+      }
+      alignments_.emplace(source, interface.result_alignments[i]);
+    }
+    for (TermId id = 0; id < graph.terms.size(); ++id) {
+      if (graph.terms[id].operation->as<Result>())
+        results_of_[graph.terms[id].inputs[0]].push_back(id);
     }
   }
 
@@ -38,9 +40,9 @@ class Planner {
     const TermId id = group.members.back();
     const Term& term = graph_.terms[id];
     if (const auto* constant = term.operation->as<Constant>()) {
-      locations_[id] = add_buffer({.kind = Buffer::Kind::constant,
-                                   .operand = constant->tensor.operand(),
-                                   .constant = constant->tensor});
+      locations_[id] = plan_.add_buffer({.kind = Buffer::Kind::constant,
+                                         .operand = constant->tensor.operand(),
+                                         .constant = constant->tensor});
     } else if (const auto* rearrangement = term.operation->as<Rearrangement>()) {
       Location input = locations_.at(term.inputs[0]);
       if (!rearrangement->apply(input.view, term.shape)) input = plain_copy_of(term.inputs[0]);
@@ -49,73 +51,61 @@ class Planner {
       add_assembly(id, *assembly);
     } else if (term.operation->as<Computation>()) {
       add_computation(group);
+    } else if (results_of_.contains(id)) {
+      add_compound(id);
     }
   }
 
   Plan finish() && {
     for (const TermId id : graph_.results) {
+      const std::uint32_t alignment = interface_.result_alignments.empty()
+                                          ? Operand::kFullAlignment
+                                          : interface_.result_alignments[plan_.results.size()];
       Location location = locations_.at(id);
       const Buffer& buffer = plan_.buffers[location.buffer];
       if (buffer.kind != Buffer::Kind::temporary || !location.view.contiguous() ||
-          location.view.size() != buffer.operand.size()) {
-        location = copy_of(location);
+          location.view.size() != buffer.operand.size() || buffer.operand.alignment > alignment ||
+          interface_.copies_results) {
+        location = plan_.copy_of(location, alignment);
       }
       plan_.buffers[location.buffer].kind = Buffer::Kind::result;
       plan_.buffers[location.buffer].position = plan_.results.size();
       plan_.results.push_back(Layout::dense(location.view.dtype, location.view.shape));
     }
     drop_unread_constants();
-    return std::move(plan_);
+    return std::move(static_cast<Plan&>(plan_));
   }
 
  private:
-  Location add_buffer(Buffer buffer) {
-    plan_.buffers.push_back(std::move(buffer));
-    return {plan_.buffers.size() - 1, View{plan_.buffers.back().operand}};
+  /// A buffer for a term, which promises no more than a result that it may become.
+  Location add_buffer_for(TermId id, const Axes& order) {
+    const Term& term = graph_.terms[id];
+    const auto limit = alignments_.find(id);
+    return locations_[id] = plan_.add_temporary(
+               Layout::dense(term.dtype, term.shape, order),
+               limit == alignments_.end() ? Operand::kFullAlignment : limit->second);
   }
 
-  Location add_temporary(const Layout& layout) {
-    return add_buffer({.kind = Buffer::Kind::temporary, .operand = layout});
-  }
-
-  std::vector<Operand> operands_at(const std::vector<Location>& locations) const {
-    std::vector<Operand> operands;
-    operands.reserve(locations.size());
-    for (const Location& location : locations) {
-      operands.push_back(plan_.operand_at(location));
+  void add_compound(TermId id) {
+    ControlTerm control{graph_.terms[id], {}, {}};
+    for (const TermId input : control.term.inputs) {
+      control.inputs.push_back(locations_.at(input));
     }
-    return operands;
-  }
-
-  void add_step(Step step) {
-    for (std::size_t i = 0; i < step.operands.size(); ++i) {
-      if (step.problem.operands()[i].is_written())
-        plan_.buffers[step.operands[i].buffer].home = step.backend;
+    const std::vector<TermId>& results = results_of_.at(id);
+    for (const TermId result : results) {
+      control.results.push_back(graph_.terms[result].operation->as<Result>()->index);
     }
-    plan_.steps.push_back(std::move(step));
-  }
-
-  /// A Map that only moves data. The backend that wrote the first operand needs no transfer for it.
-  void add_move(const MapProgram& program, const std::vector<Location>& operands,
-                const char* what) {
-    const AnyProblem problem = AnyProblem::of<Map>(program, operands_at(operands));
-    const std::optional<Backend>& home = plan_.buffers[operands[0].buffer].home;
-    std::vector<Backend> route = runtime_.route(info_of<Map>);
-    std::ranges::stable_partition(route, [&](const Backend& backend) { return backend == home; });
-    add_step({AnyHandle(info_of<Map>, route).choose(problem), problem, operands, {what}, {}});
-  }
-
-  Location copy_of(const Location& source) {
-    const Location copy = add_temporary(Layout::dense(source.view.dtype, source.view.shape));
-    add_move(identity_program(source.view.dtype), {source, copy}, "copy");
-    return copy;
+    const std::vector<Location> made = add_control(plan_, control);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      locations_[results[i]] = made[i];
+    }
   }
 
   /// A contiguous copy of a term, made once.
   Location plain_copy_of(TermId id) {
     const auto [entry, is_new] = copies_.try_emplace(id);
     if (is_new) {
-      entry->second = copy_of(locations_.at(id));
+      entry->second = plan_.copy_of(locations_.at(id));
       fold_constants(plan_, plan_.steps.size() - 1);
     }
     return entry->second;
@@ -123,7 +113,7 @@ class Planner {
 
   void add_assembly(TermId id, const Assembly& assembly) {
     const Term& term = graph_.terms[id];
-    const Location whole = locations_[id] = add_temporary(Layout::dense(term.dtype, term.shape));
+    const Location whole = add_buffer_for(id, Dims::iota(term.shape.size()));
     const std::size_t first = plan_.steps.size();
     for (std::size_t i = 0; i < term.inputs.size(); ++i) {
       const Location part{whole.buffer, assembly.part(whole.view, i)};
@@ -131,9 +121,9 @@ class Planner {
       if (is_literal(source)) {
         MapBuilder fill;
         fill.output(source.as<Elementwise>()->emit(fill, {}, term.dtype));
-        add_move(fill.program(), {part}, "fill");
+        plan_.add_move(fill.program(), {part}, "fill");
       } else {
-        add_move(identity_program(term.dtype), {locations_.at(term.inputs[i]), part}, "join");
+        plan_.add_move(identity_program(term.dtype), {locations_.at(term.inputs[i]), part}, "join");
       }
     }
     if (!is_result_[id]) fold_constants(plan_, first);
@@ -147,20 +137,18 @@ class Planner {
     }
     const bool gives_result =
         std::ranges::any_of(group.outputs, [&](TermId id) { return is_result_[id]; });
-    const Form form = choose_form(graph_, group, operands_at(operands), gives_result);
+    const Form form = choose_form(graph_, group, plan_.operands_at(operands), gives_result);
     for (std::size_t i = 0; i < group.inputs.size(); ++i) {
       if (form.copied[i]) operands[i] = plain_copy_of(group.inputs[i]);
     }
     for (const TermId output : group.outputs) {
-      const Term& term = graph_.terms[output];
-      operands.push_back(locations_[output] =
-                             add_temporary(Layout::dense(term.dtype, term.shape, form.order)));
+      operands.push_back(add_buffer_for(output, form.order));
     }
 
     const std::size_t first = plan_.steps.size();
     const Term& last = graph_.terms[group.members.back()];
     Step step{*last.backend,
-              problem_of(graph_, group, unbatched(operands_at(operands), form.batch_rank)),
+              problem_of(graph_, group, unbatched(plan_.operands_at(operands), form.batch_rank)),
               operands,
               {},
               {}};
@@ -170,7 +158,7 @@ class Planner {
       for (std::size_t i = 0; i < operands.size(); ++i) {
         step.operands[i].view = batch_member(operands[i].view, form.batch_rank, member);
       }
-      add_step(step);
+      plan_.add_step(step);
     }
     if (!gives_result) fold_constants(plan_, first);
   }
@@ -198,19 +186,21 @@ class Planner {
     }
   }
 
-  const Runtime& runtime_;
   const Graph& graph_;
+  const Interface& interface_;
   std::vector<bool> is_result_;
+  std::unordered_map<TermId, std::uint32_t> alignments_;
+  std::unordered_map<TermId, std::vector<TermId>> results_of_;  ///< Each loop or branch.
   std::unordered_map<TermId, Location> locations_;
   std::unordered_map<TermId, Location> copies_;
-  Plan plan_;
+  PlanBuilder plan_;
 };
 
 }  // namespace
 
 Plan lay_out(const Runtime& runtime, const Graph& graph, std::span<const Group> groups,
-             std::span<const Operand> parameters) {
-  Planner planner(runtime, graph, parameters);
+             const Interface& interface) {
+  Planner planner(runtime, graph, interface);
   for (const Group& group : groups) {
     planner.add(group);
   }

@@ -8,6 +8,6 @@ namespace graft::detail {
 /// Gives each value a buffer and strides, and each group its steps. A copy is added only where a
 /// backend or a reshape needs it, and each result ends in a contiguous buffer of its own.
 Plan lay_out(const Runtime& runtime, const Graph& graph, std::span<const Group> groups,
-             std::span<const Operand> parameters);
+             const Interface& interface);
 
 }  // namespace graft::detail

@@ -7,10 +7,6 @@
 namespace graft::detail {
 namespace {
 
-bool share_memory(const Backend& a, const Backend& b) {
-  return a == b || (a.uses_host_memory() && b.uses_host_memory());
-}
-
 std::vector<std::size_t> last_uses(const Plan& plan) {
   std::vector<std::size_t> last(plan.buffers.size());
   for (std::size_t step = 0; step < plan.steps.size(); ++step) {
@@ -33,13 +29,13 @@ std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, s
       !share_memory(*buffer.home, step.backend)) {
     return std::nullopt;
   }
-  std::vector<Operand> operands(step.problem.operands().begin(), step.problem.operands().end());
+  std::vector<Operand> operands(step.problem->operands().begin(), step.problem->operands().end());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (step.operands[i].buffer != source.buffer) continue;
     if (step.operands[i] != source || operands[i].is_written()) return std::nullopt;
     operands[output].aliases |= 1U << i;
   }
-  AnyProblem problem(step.problem.capability(), step.problem.params(), std::move(operands));
+  AnyProblem problem(step.problem->capability(), step.problem->params(), std::move(operands));
   if (!step.backend.query(problem).accepted) return std::nullopt;
   return problem;
 }
@@ -108,16 +104,15 @@ void reuse_in_place(Plan& plan) {
     for (Location& operand : step.operands) {
       operand.buffer = renamed[operand.buffer];
     }
-    if (!step.problem.capability().in_place) continue;
+    if (!step.problem || !step.problem->capability().in_place) continue;
     for (std::size_t output = 0; output < step.operands.size(); ++output) {
-      for (std::size_t input = 0; step.problem.operands()[output].is_written() && input < output;
-           ++input) {
+      for (std::size_t input = 0; step.writes(output) && input < output; ++input) {
         const std::size_t source = step.operands[input].buffer;
         if (last[source] != now) continue;
         const std::optional<AnyProblem> problem = in_place_problem(plan, step, input, output);
         if (!problem) continue;
         std::size_t& target = step.operands[output].buffer;
-        step.problem = *problem;
+        step.problem = problem;
         last[source] = last[target];
         target = renamed[target] = source;
         break;

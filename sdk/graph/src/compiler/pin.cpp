@@ -62,7 +62,8 @@ Graph apply_pins(const Runtime& runtime, const Graph& graph) {
         input = version_for(versions[input], backend);
       }
       const bool is_pin = term.operation->as<Pin>() != nullptr;
-      if (is_pin || (!backend.empty() && term.operation->as<Computation>())) {
+      const bool works = term.operation->as<Computation>() || term.operation->marks() == kCompound;
+      if (is_pin || (!backend.empty() && works)) {
         term.backend = runtime.backend(backend);
       }
       version.id = is_pin ? term.inputs[0] : builder.add(std::move(term));

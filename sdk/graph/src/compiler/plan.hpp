@@ -24,12 +24,42 @@ struct Location {
   friend bool operator==(const Location&, const Location&) = default;
 };
 
+struct Plan;
+
+/// How far an operand of a loop moves at each turn, in elements.
+struct Advance {
+  std::int64_t stride = 0;
+  bool alternates = false;  ///< Whether it moves back at every second turn.
+};
+
+/// The work of a loop, which repeats one body, or of a branch, which runs one of two. The step's
+/// operands are a body's arguments and results, as of the first turn, and then a branch's
+/// predicate.
+struct Control {
+  std::string name, summary;
+  std::size_t arguments;
+  std::int64_t repeats = 1;
+  std::vector<Advance> advances{};
+  std::vector<Plan> bodies{};
+};
+
+/// Has either a problem or a control.
 struct Step {
   Backend backend;
-  AnyProblem problem;
+  std::optional<AnyProblem> problem;
   std::vector<Location> operands;
   std::vector<std::string> operations;
   std::vector<Declined> declined;
+  std::shared_ptr<const Control> control{};
+
+  bool writes(std::size_t operand) const;
+};
+
+/// What a plan may assume of the tensors that it is given.
+struct Interface {
+  std::vector<Operand> arguments;
+  std::vector<std::uint32_t> result_alignments{};  ///< Full, if there are none.
+  bool copies_results = false;                     ///< Whether no step may read a result's buffer.
 };
 
 struct Plan {
@@ -46,6 +76,16 @@ struct Plan {
     return operand;
   }
 };
+
+inline bool Step::writes(std::size_t operand) const {
+  if (problem) return problem->operands()[operand].is_written();
+  return operand >= control->arguments &&
+         operand < control->arguments + control->bodies[0].results.size();
+}
+
+inline bool share_memory(const Backend& a, const Backend& b) {
+  return a == b || (a.uses_host_memory() && b.uses_host_memory());
+}
 
 /// A part of a buffer, in the tensor that holds all of it.
 inline Tensor view_of(const Tensor& whole, const View& part) {

@@ -3,18 +3,20 @@
 #include <cmath>
 
 #include "operations/elementwise.hpp"
+#include "transforms/reverse.hpp"
 
 namespace graft::detail {
 namespace {
 
 class Simplifier {
  public:
-  Graph run(const Graph& graph) && {
+  Graph run(const Graph& graph, GradientStops stops) && {
     std::vector<TermId> ids;
     ids.reserve(graph.terms.size());
     for (Term term : graph.terms) {
       term.inputs = renumbered(std::move(term.inputs), ids);
-      const std::optional<TermId> simpler = simplified(term);
+      const bool stays = stops == GradientStops::keep && is_gradient_stop(*term.operation);
+      const std::optional<TermId> simpler = stays ? std::nullopt : simplified(term);
       ids.push_back(simpler ? *simpler : builder_.add(std::move(term)));
     }
     return std::move(builder_).finish(renumbered(graph.results, ids));
@@ -91,6 +93,6 @@ class Simplifier {
 
 }  // namespace
 
-Graph simplify(const Graph& graph) { return Simplifier().run(graph); }
+Graph simplify(const Graph& graph, GradientStops stops) { return Simplifier().run(graph, stops); }
 
 }  // namespace graft::detail

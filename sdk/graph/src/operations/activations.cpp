@@ -36,7 +36,7 @@ template <>
 struct Rules<Relu> : ByGradient<ReluGradient> {};
 
 template <>
-struct Rules<SoftmaxGradient> {
+struct Rules<SoftmaxGradient> : AlongAxis<SoftmaxGradient> {
   static Array lower(const AxisParams& params, Inputs inputs, const Shape& /*result*/) {
     const Array& y = inputs[0];
     const Array& dy = inputs[1];
@@ -45,7 +45,7 @@ struct Rules<SoftmaxGradient> {
 };
 
 template <>
-struct Rules<Softmax> : ByGradient<SoftmaxGradient> {
+struct Rules<Softmax> : ByGradient<SoftmaxGradient>, AlongAxis<Softmax> {
   static Array lower(const AxisParams& params, Inputs inputs, const Shape& /*result*/) {
     const Array powers = exp(shifted(inputs[0], params.axis));
     return powers / sum(powers, params.axis, true);
@@ -53,7 +53,7 @@ struct Rules<Softmax> : ByGradient<SoftmaxGradient> {
 };
 
 template <>
-struct Rules<LogSoftmaxGradient> {
+struct Rules<LogSoftmaxGradient> : AlongAxis<LogSoftmaxGradient> {
   static Array lower(const AxisParams& params, Inputs inputs, const Shape& /*result*/) {
     const Array& y = inputs[0];
     const Array& dy = inputs[1];
@@ -62,7 +62,7 @@ struct Rules<LogSoftmaxGradient> {
 };
 
 template <>
-struct Rules<LogSoftmax> : ByGradient<LogSoftmaxGradient> {
+struct Rules<LogSoftmax> : ByGradient<LogSoftmaxGradient>, AlongAxis<LogSoftmax> {
   static Array lower(const AxisParams& params, Inputs inputs, const Shape& /*result*/) {
     const Array x = shifted(inputs[0], params.axis);
     return x - log(sum(exp(x), params.axis, true));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operations/elementwise.hpp"
+#include "transforms/batching.hpp"
 
 namespace graft::detail {
 
@@ -10,10 +11,12 @@ using Inputs = std::span<const Array>;
 ///
 ///     static Array pull_back(const Params&, const Array& y, const Array& dy, std::size_t input);
 ///     static Array lower(const Params&, Inputs inputs, const Shape& result);
+///     static Array batched(const Params&, const Array& y, const Batched& inputs);
 ///     static std::size_t batch_rank(const Shape& result);
 ///     static AnyProblem fused(const Params&, const MapProgram& epilogue, std::vector<Operand>);
 ///
-/// A capability's formula is its lowering, and a lowering supplies a missing derivative.
+/// A capability's formula is its lowering, and a lowering supplies a missing derivative. It also
+/// serves `vmap` where `batched` is missing or gives an empty Array.
 template <class C>
 struct Rules {};
 
@@ -56,6 +59,18 @@ class Call final : public Computation {
     }
   }
 
+  Array batched(const Array& result, const Batched& batch) const override {
+    if constexpr (requires { Rules<C>::batched(params_, result, batch); }) {
+      if (Array all = Rules<C>::batched(params_, result, batch); all.has_value()) return all;
+    }
+    return Computation::batched(result, batch);
+  }
+
+  std::string details() const override {
+    if constexpr (requires { params_.axis; }) return "axis " + std::to_string(params_.axis);
+    return {};
+  }
+
   std::size_t batch_rank(const Shape& result) const override {
     if constexpr (requires { &Rules<C>::batch_rank; }) return Rules<C>::batch_rank(result);
     return 0;
@@ -89,6 +104,24 @@ class Call final : public Computation {
  private:
   static constexpr bool kHasFormula = requires { &C::formula; };
   typename C::Params params_;
+};
+
+/// A base for the rules of a capability whose operands have one rank, and which works along `axis`.
+template <class C>
+struct AlongAxis {
+  static Array batched(typename C::Params params, const Array& y, const Batched& batch) {
+    params.axis = behind_batch(params.axis);
+    return over_batch(std::make_shared<Call<C>>(params), y, batch);
+  }
+};
+
+/// A base for the rules of one whose operands all start with an axis of samples, but for `Weights`.
+template <std::size_t... Weights>
+struct OverSamples {
+  template <class Params>
+  static Array batched(const Params& /*params*/, const Array& y, const Batched& batch) {
+    return side_by_side(y, batch, 0, Weights...);
+  }
 };
 
 /// Checks the call as the core would, so that a ShapeError is thrown where it is written. The

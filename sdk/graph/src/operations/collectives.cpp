@@ -8,6 +8,7 @@
 #include <graft/graph/collectives.hpp>
 #include <graft/graph/elementwise.hpp>
 
+#include "control/compound.hpp"
 #include "operations/call.hpp"
 
 namespace graft {
@@ -40,6 +41,18 @@ class Exchange final : public Computation {
   std::uint64_t serial_ = count++;
 };
 
+/// That of the collective, or of one in the body of a loop or a branch.
+std::optional<std::uint64_t> exchange_serial(const Array& array) {
+  if (const auto* exchange = operation_of<Exchange>(array)) return exchange->serial();
+  const Compound* compound = compound_of(array);
+  std::optional<std::uint64_t> first;
+  for (const Array& value : compound ? std::span(compound->body.values()) : Inputs()) {
+    const std::optional<std::uint64_t> serial = exchange_serial(value);
+    if (serial && (!first || *serial < *first)) first = serial;
+  }
+  return first;
+}
+
 /// As Open MPI's launcher says, or MPICH's.
 std::int64_t processes_launched() {
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
@@ -59,10 +72,9 @@ std::vector<Array> in_running_order(std::span<const Array> results) {
   std::vector<Array> order = in_dependency_order(results);
   std::vector<Array> roots;
   std::ranges::copy_if(order, std::back_inserter(roots),
-                       [](const Array& array) { return operation_of<Exchange>(array) != nullptr; });
+                       [](const Array& array) { return exchange_serial(array).has_value(); });
   if (roots.empty()) return order;
-  std::ranges::sort(roots, {},
-                    [](const Array& array) { return operation_of<Exchange>(array)->serial(); });
+  std::ranges::stable_sort(roots, {}, exchange_serial);
   roots.insert(roots.end(), results.begin(), results.end());
   return in_dependency_order(roots);
 }

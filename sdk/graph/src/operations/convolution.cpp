@@ -60,7 +60,7 @@ Array filter_gradient(const Params& params, const Array& x, const Array& dy, con
 // dy, so each one's derivatives are the other two.
 
 template <>
-struct Rules<Convolution> {
+struct Rules<Convolution> : OverSamples<1> {
   static Array pull_back(const Params& params, const Array& y, const Array& dy, std::size_t input) {
     const Array& x = input_of(y, 0);
     const Array& w = input_of(y, 1);
@@ -80,7 +80,7 @@ struct Rules<Convolution> {
 };
 
 template <>
-struct Rules<ConvolutionDataGradient> {
+struct Rules<ConvolutionDataGradient> : OverSamples<1> {
   static Array pull_back(const Params& params, const Array& dx, const Array& ddx,
                          std::size_t input) {
     const Array& dy = input_of(dx, 0);

@@ -12,7 +12,7 @@ namespace graft {
 namespace detail {
 
 template <>
-struct Rules<Scatter> {
+struct Rules<Scatter> : AlongAxis<Scatter> {
   static Array pull_back(const Scatter::Params& params, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     return take_along_axis(dy, input_of(y, 1), params.axis);
@@ -21,6 +21,12 @@ struct Rules<Scatter> {
 
 template <>
 struct Rules<Gather> {
+  /// A table that the members share gets one gradient, and not one for each.
+  static Array batched(const Gather::Params& params, const Array& y, const Batched& batch) {
+    if (batch.varies[0]) return AlongAxis<Gather>::batched(params, y, batch);
+    return side_by_side(y, batch, resolve_axis(params.axis, y.rank()), 0);
+  }
+
   static Array pull_back(const Gather::Params& params, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     return call<Scatter>({.axis = params.axis}, {dy, input_of(y, 1)}, input_of(y, 0).shape());

@@ -1,5 +1,7 @@
 #include "operations/joining.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <graft/capabilities/capability.hpp>
 #include <graft/graph/elementwise.hpp>
@@ -7,6 +9,7 @@
 #include <graft/graph/views.hpp>
 
 #include "operations/elementwise.hpp"
+#include "transforms/batching.hpp"
 
 namespace graft {
 namespace detail {
@@ -45,11 +48,50 @@ class Join final : public Assembly {
     return gradient;
   }
 
+  Array batched(const Array& y, const Batched& batch) const override {
+    std::vector<std::vector<Cut>> places = places_;
+    for (std::vector<Cut>& place : places) {
+      for (Cut& cut : place) {
+        cut.axis = behind_batch(cut.axis);
+      }
+    }
+    return over_batch(std::make_shared<Join>(std::move(places)), y, batch);
+  }
+
+  std::string details() const override {
+    std::string text;
+    for (const std::vector<Cut>& place : places_) {
+      text += text.empty() ? "at " : "; ";
+      if (place.empty()) text += "all";
+      for (const Cut& cut : place) {
+        text.append(&cut == place.data() ? "" : " and ").append(describe(cut));
+      }
+    }
+    return text;
+  }
+
+  const std::vector<std::vector<Cut>>& places() const { return places_; }
+
  private:
   std::vector<std::vector<Cut>> places_;
 };
 
 }  // namespace
+
+std::string describe(const Cut& cut) {
+  const auto [start, stop, step] = cut.positions;
+  return fmt::format("{}:{}{} of axis {}", start, stop < 0 ? "" : std::to_string(stop),
+                     step == 1 ? "" : fmt::format(":{}", step), cut.axis);
+}
+
+std::optional<Cut> embedding_of(const Array& array) {
+  const Join* join = array.node().inputs.size() == 2 ? operation_of<Join>(array) : nullptr;
+  if (join == nullptr || !join->places()[0].empty() || join->places()[1].size() != 1) return {};
+  const Operation& around = *input_of(array, 0).node().operation;
+  const Cut& cut = join->places()[1][0];
+  const bool is_zero = is_literal(around) && around.as<Elementwise>()->immediate.integer == 0;
+  return is_zero && cut.positions.step == 1 ? std::optional(cut) : std::nullopt;
+}
 
 Array assemble(const std::vector<Piece>& pieces, const Shape& shape) {
   std::vector<Array> inputs;

@@ -10,6 +10,9 @@ struct Cut {
   Slice positions;
 };
 
+/// Such as "2:5 of axis 1".
+std::string describe(const Cut& cut);
+
 Array cut_out(const Array& x, const Cut& cut);
 
 /// An array, and the part of a larger one that it fills.
@@ -20,5 +23,8 @@ struct Piece {
 
 /// The pieces must cover the shape, and only a literal may be covered by a later one.
 Array assemble(const std::vector<Piece>& pieces, const Shape& shape);
+
+/// If the array is its second input amid zeros, at consecutive positions: where that lies.
+std::optional<Cut> embedding_of(const Array& array);
 
 }  // namespace graft::detail

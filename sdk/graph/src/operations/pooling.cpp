@@ -34,7 +34,7 @@ Array divisors(const AveragePool::Params& params, const Shape& image, DType dtyp
 }  // namespace
 
 template <>
-struct Rules<MaxPoolGradient> {
+struct Rules<MaxPoolGradient> : OverSamples<> {
   static Array lower(const Windows& windows, Inputs inputs, const Shape& image) {
     const Array values = candidates(stop_gradient(inputs[0]), windows);
     const Array inside = taps_inside(windows, image);
@@ -45,7 +45,7 @@ struct Rules<MaxPoolGradient> {
 };
 
 template <>
-struct Rules<MaxPool> {
+struct Rules<MaxPool> : OverSamples<> {
   static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     const Array& x = input_of(y, 0);
@@ -58,7 +58,7 @@ struct Rules<MaxPool> {
 };
 
 template <>
-struct Rules<AveragePoolGradient> {
+struct Rules<AveragePoolGradient> : OverSamples<> {
   static Array lower(const AveragePool::Params& params, Inputs inputs, const Shape& image) {
     const Windows windows = AveragePool::windows(params);
     const Array shares = by_position(inputs[0]) / divisors(params, image, inputs[0].dtype());
@@ -68,7 +68,7 @@ struct Rules<AveragePoolGradient> {
 };
 
 template <>
-struct Rules<AveragePool> {
+struct Rules<AveragePool> : OverSamples<> {
   static Array pull_back(const AveragePool::Params& params, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     return call<AveragePoolGradient>(params, {dy}, input_of(y, 0).shape());
@@ -82,7 +82,7 @@ struct Rules<AveragePool> {
 };
 
 template <>
-struct Rules<Lrn> {
+struct Rules<Lrn> : OverSamples<> {
   static Array pull_back(const Lrn::Params& params, const Array& y, const Array& dy,
                          std::size_t input);
 
@@ -99,7 +99,7 @@ struct Rules<Lrn> {
 };
 
 template <>
-struct Rules<LrnGradient> {
+struct Rules<LrnGradient> : OverSamples<> {
   static Array lower(const Lrn::Params& params, Inputs inputs, const Shape& shape) {
     const std::vector<Array> x = as_variables({inputs[0]});
     const Array y = Rules<Lrn>::lower(params, x, shape);

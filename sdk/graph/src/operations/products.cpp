@@ -32,6 +32,13 @@ struct detail::Rules<Gemm> {
     return matmul(left, right);
   }
 
+  /// Members that share a matrix make one tall product.
+  static Array batched(const Gemm::Params& /*params*/, const Array& c, const Batched& batch) {
+    const Arrays& in = batch.arrays;
+    if (!batch.varies[1]) return side_by_side(c, batch, c.rank() - 2, 1);
+    return batch.varies[0] ? matmul(in[0], in[1]) : flipped(matmul(flipped(in[1]), flipped(in[0])));
+  }
+
   static std::size_t batch_rank(const Shape& result) { return result.size() - 2; }
 
   static AnyProblem fused(const Gemm::Params& /*params*/, const MapProgram& epilogue,

@@ -6,6 +6,7 @@
 
 #include "operations/elementwise.hpp"
 #include "operations/scans.hpp"
+#include "transforms/batching.hpp"
 
 namespace graft {
 namespace {
@@ -34,6 +35,7 @@ class ReduceOperation final : public detail::TakesPrologue {
 
   std::string name() const override { return name_of(reduction_); }
   std::string attributes() const override { return to_string(axes_); }
+  std::string details() const override { return "axes " + to_string(axes_); }
 
   AnyProblem problem_with(const MapProgram& prologue,
                           std::vector<Operand> operands) const override {
@@ -47,6 +49,12 @@ class ReduceOperation final : public detail::TakesPrologue {
     // Elements that tie for the extreme share its gradient.
     const Array chosen = cast(x == y, x.dtype());
     return chosen * (dy / sum(chosen, axes_, true));
+  }
+
+  Array batched(const Array& y, const detail::Batched& batch) const override {
+    Axes axes = axes_;
+    std::ranges::transform(axes, axes.begin(), detail::behind_batch);
+    return detail::over_batch(std::make_shared<ReduceOperation>(reduction_, axes), y, batch);
   }
 
  private:

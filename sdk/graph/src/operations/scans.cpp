@@ -34,7 +34,7 @@ Array weighted_sums_after(const Array& x, Array dy, std::int64_t axis) {
 }  // namespace
 
 template <>
-struct Rules<Scan> {
+struct Rules<Scan> : AlongAxis<Scan> {
   static Array pull_back(const Scan::Params& params, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     const std::int64_t axis = params.axis;

@@ -6,10 +6,12 @@
 
 #include "operations/elementwise.hpp"
 #include "operations/joining.hpp"
+#include "transforms/batching.hpp"
 
 namespace graft {
 namespace {
 
+using detail::Batched;
 using detail::input_of;
 
 struct Reshape final : detail::Rearrangement {
@@ -20,6 +22,9 @@ struct Reshape final : detail::Rearrangement {
   Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
     return reshape(dy, input_of(y, 0).shape());
   }
+  Array batched(const Array& y, const Batched& batch) const override {
+    return reshape(batch.arrays[0], batch.around(y.shape()));
+  }
 };
 
 struct Transpose final : detail::Rearrangement {
@@ -27,6 +32,7 @@ struct Transpose final : detail::Rearrangement {
 
   std::string name() const override { return "transpose"; }
   std::string attributes() const override { return to_string(order); }
+  std::string details() const override { return "axes " + to_string(order); }
   std::optional<View> apply(const View& input, const Shape& /*shape*/) const override {
     return input.transposed(order);
   }
@@ -36,6 +42,11 @@ struct Transpose final : detail::Rearrangement {
       inverse[resolve_axis(order[axis], order.size())] = static_cast<std::int64_t>(axis);
     }
     return transpose(dy, inverse);
+  }
+  Array batched(const Array& /*y*/, const Batched& batch) const override {
+    Axes behind{0};
+    std::ranges::transform(order, std::back_inserter(behind), detail::behind_batch);
+    return transpose(batch.arrays[0], behind);
   }
 
   Axes order;
@@ -57,6 +68,11 @@ struct Broadcast final : detail::Rearrangement {
     }
     return reshape(sum(dy, repeated, true), source);
   }
+  Array batched(const Array& y, const Batched& batch) const override {
+    const Shape& source = input_of(y, 0).shape();
+    const Shape aligned = detail::joined(Dims::filled(y.rank() - source.size(), 1), source);
+    return broadcast_to(reshape(batch.arrays[0], batch.around(aligned)), batch.around(y.shape()));
+  }
 };
 
 struct Slicing final : detail::Rearrangement {
@@ -72,6 +88,10 @@ struct Slicing final : detail::Rearrangement {
     if (y.size() == x.size()) return cut.positions.step < 0 ? flip(dy, cut.axis) : dy;
     return detail::assemble({{zeros_like(x), {}}, {dy, {cut}}}, x.shape());
   }
+  Array batched(const Array& /*y*/, const Batched& batch) const override {
+    return detail::cut_out(batch.arrays[0], {detail::behind_batch(cut.axis), cut.positions});
+  }
+  std::string details() const override { return describe(cut); }
 
   detail::Cut cut;
 };

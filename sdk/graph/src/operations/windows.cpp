@@ -41,7 +41,7 @@ Array tap_pixels(const Windows& windows, const Shape& image) {
 }  // namespace
 
 template <>
-struct Rules<Im2Col> {
+struct Rules<Im2Col> : OverSamples<> {
   static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
                          std::size_t input);
 
@@ -53,7 +53,7 @@ struct Rules<Im2Col> {
 };
 
 template <>
-struct Rules<Col2Im> {
+struct Rules<Col2Im> : OverSamples<> {
   static Array pull_back(const Windows& windows, const Array& y, const Array& dy,
                          std::size_t /*input*/) {
     return call<Im2Col>(windows, {dy}, input_of(y, 0).shape());

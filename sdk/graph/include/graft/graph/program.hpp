@@ -5,7 +5,8 @@
 
 namespace graft {
 
-/// One kernel of a program, and how it came to be there.
+/// One kernel of a program, and how it came to be there; or a "loop" or a "cond", which the steps
+/// of its bodies follow.
 struct StepInfo {
   std::string capability;
   std::string backend;
@@ -15,6 +16,8 @@ struct StepInfo {
   std::vector<std::string> transfers{};  ///< That its inputs need, if arguments start on the host.
   std::vector<std::size_t> producers{};  ///< The steps whose results it reads.
   std::vector<std::size_t> arguments{};  ///< The program's arguments that it reads.
+  std::optional<std::size_t> parent{};   ///< The loop or cond in whose body it is.
+  bool is_in_else = false;               ///< Whether that is the body for false.
 };
 
 /// An array that stands for an argument while a function is traced.
@@ -40,7 +43,8 @@ class Program {
   /// allocates nothing unless more threads call it at once than before.
   void run(TensorList arguments, TensorList results) const;
 
-  /// Runs it once, waiting for each step, and returns the seconds that each took.
+  /// Runs it once, waiting for each step, and returns the seconds that each took: in a loop's
+  /// body for all its turns, and none for the loop itself.
   std::vector<double> time_steps(TensorList arguments) const;
 
   const std::vector<StepInfo>& steps() const;

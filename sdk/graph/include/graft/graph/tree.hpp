@@ -3,10 +3,15 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <graft/graph/array.hpp>
 #include <tuple>
 
 namespace graft::detail {
+
+/// The arrays of a tree, in order.
+using Leaves = std::vector<Array>;
+using LeafFunction = std::function<Leaves(const Leaves&)>;
 
 struct AnyMember {
   template <class T>
@@ -83,7 +88,24 @@ Tree with_leaves(Tree tree, std::vector<Array> leaves) {
   return tree;
 }
 
-/// Marks, for its lifetime, that this thread is recording a function to compile or differentiate.
+template <class Tree>
+std::vector<std::int64_t> facts_of(const Tree& tree) {
+  std::vector<std::int64_t> facts;
+  walk(tree, [](const Array& /*leaf*/) {}, [&](std::int64_t fact) { facts.push_back(fact); });
+  return facts;
+}
+
+// These throw ShapeError in the name of an operation.
+/// Unless two trees have the same facts.
+void expect_same_structure(std::string_view name, const std::vector<std::int64_t>& first,
+                           const std::vector<std::int64_t>& second);
+/// Unless `given`, which is `what`, has the dtypes and shapes of `wanted`, which is `like`.
+void expect_alike(std::string_view name, std::string_view what, std::string_view like,
+                  std::span<const Array> given, std::span<const Array> wanted);
+/// Unless there are arrays, with one extent along their first axis. Returns that.
+std::int64_t common_extent(std::string_view name, std::span<const Array> arrays);
+
+/// Marks, for its lifetime, that this thread is tracing a function, to compile or transform it.
 class Recording {
  public:
   Recording();

@@ -1,0 +1,50 @@
+#include "execution/executor.hpp"
+
+#include "compiler/describe.hpp"
+
+namespace graft {
+namespace {
+
+detail::Routine routine_of(const detail::Plan& plan) {
+  std::size_t first_number = 0;
+  return {plan, first_number};
+}
+
+}  // namespace
+
+Program::Executor::Executor(const detail::Plan& plan)
+    : steps(detail::describe(plan)), routine(routine_of(plan)) {}
+
+std::vector<Tensor> Program::Executor::fresh_results() const {
+  return {routine.result_layouts().begin(), routine.result_layouts().end()};
+}
+
+void Program::Executor::run(TensorList arguments, TensorList results,
+                            const detail::Observer* observer) {
+  std::unique_ptr<detail::Frame> frame = borrow_frame();
+  std::size_t position = 0;
+  for (const TensorList tensors : {arguments, results}) {
+    for (const Tensor* tensor : tensors) {
+      routine.bind(*frame, position++, *tensor);
+    }
+  }
+  routine.run(*frame, observer);
+  give_back(std::move(frame));
+}
+
+std::unique_ptr<detail::Frame> Program::Executor::borrow_frame() {
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    std::unique_ptr<detail::Frame> frame = std::move(idle_.back());
+    idle_.pop_back();
+    return frame;
+  }
+  return std::make_unique<detail::Frame>(routine.make_frame());
+}
+
+void Program::Executor::give_back(std::unique_ptr<detail::Frame> frame) {
+  routine.unbind(*frame);
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(frame));
+}
+
+}  // namespace graft

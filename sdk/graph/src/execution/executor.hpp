@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "execution/routine.hpp"
+
+namespace graft {
+
+/// A program's routine, and a frame for each call that has been running at one time.
+class Program::Executor {
+ public:
+  explicit Executor(const detail::Plan& plan);
+
+  std::vector<Tensor> fresh_results() const;
+  /// The tensors must have the routine's layouts. `observer` may be null.
+  void run(TensorList arguments, TensorList results, const detail::Observer* observer);
+
+  const std::vector<StepInfo> steps;
+  const detail::Routine routine;
+
+ private:
+  /// A call that fails never gives its frame back, so nothing of it reaches the next.
+  std::unique_ptr<detail::Frame> borrow_frame();
+  void give_back(std::unique_ptr<detail::Frame> frame);
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<detail::Frame>> idle_;
+};
+
+}  // namespace graft
