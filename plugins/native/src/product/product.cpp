@@ -86,20 +86,20 @@ std::vector<plugin::Packing> Product::packings() const {
 }
 
 void Product::pack(std::size_t /*operand*/, graft_buffer source, graft_buffer packed) const {
-  std::vector<std::byte> slots(slot_bytes_ * host_.thread_count());
-  pack_whole_b(plugin::address_of<std::byte>(packed), plugin::address_of<std::byte>(source),
-               slots.data());
+  pack_whole_b(plugin::address_of<std::byte>(packed), plugin::address_of<std::byte>(source));
 }
 
-void Product::pack_whole_b(std::byte* target, const std::byte* b, std::byte* slots) const {
+void Product::pack_whole_b(std::byte* target, const std::byte* b) const {
   const Blocking& blocking = plan_.blocking;
   const Index bytes = plan_.floats->bytes;
   const Index column_blocks = divide_up(blocking.tile_count, blocking.block_tiles);
   const Index matrix_blocks = column_blocks * blocking.depth_blocks;
   const Range all{0, volume(plan_.b_batch) * matrix_blocks};
   const Index tasks = std::min(blocking.task_count(), all.size());
-  host_.parallel_for(tasks, [&](Index task, std::size_t slot) {
-    Worker worker(plan_, slots + slot * slot_bytes_);
+  host_.parallel_for(tasks, [&](Index task, std::size_t /*slot*/) {
+    // Packing has no workspace, and a loop that packs at each call must not allocate.
+    Worker::PackingSlot slot;
+    Worker worker(plan_, slot.bytes);
     const Range blocks = all.part(task, tasks);
     for (Index block = blocks.first; block < blocks.last; ++block) {
       const Index matrix = block / matrix_blocks;
@@ -123,7 +123,7 @@ void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operand
                             plan_.mapping.stages_c ? workspace + partial_offset_ : c};
   if (plan_.mapping.swapped) std::swap(operands.a, operands.b);
   if (plan_.blocking.packing == Blocking::Packing::each_call) {
-    pack_whole_b(workspace + packed_offset_, operands.b, slots);
+    pack_whole_b(workspace + packed_offset_, operands.b);
     operands.b = workspace + packed_offset_;
   }
   const Ending ending = ending_ ? ending_->bound_to(epilogue_operands) : Ending{};

@@ -24,7 +24,7 @@ class Product {
 
  private:
   Index packed_bytes() const;
-  void pack_whole_b(std::byte* target, const std::byte* b, std::byte* slots) const;
+  void pack_whole_b(std::byte* target, const std::byte* b) const;
   void plan_finish(const Contraction& contraction, const Machine& machine);
   void finish(std::byte* partial, std::byte* c, const graft_buffer* epilogue_operands,
               std::byte* workspace) const;

@@ -32,6 +32,9 @@ class Worker {
     Epilogue::Follower* follower = nullptr;
   };
 
+  /// A slot that is enough for `pack_b`.
+  struct PackingSlot;
+
   static Index slot_bytes(const ProductPlan& plan);
   Worker(const ProductPlan& plan, std::byte* slot);
 
@@ -80,6 +83,10 @@ class Worker {
   Range listed_strips_, listed_tiles_;
   Index column_count_ = 0;
   const std::byte* packed_from_ = nullptr;
+};
+
+struct Worker::PackingSlot {
+  alignas(Tables) std::byte bytes[sizeof(Tables)];
 };
 
 }  // namespace graft::native
