@@ -4,6 +4,7 @@ graft_add_library(graph SHARED
   src/compile.cpp
   src/compiler/control.cpp
   src/compiler/describe.cpp
+  src/compiler/donate.cpp
   src/compiler/fold.cpp
   src/compiler/form.cpp
   src/compiler/fuse.cpp

@@ -18,6 +18,7 @@ std::shared_ptr<const Trace> TraceCache::find(Invocation& invocation, const Trac
   invocation.leaves = evaluate_all(state_->runtime, std::move(invocation.leaves));
   std::string key;
   append_bytes(key, invocation.type);
+  append_bytes(key, invocation.donated);
   for (const std::int64_t fact : invocation.facts) {
     append_bytes(key, fact);
   }
@@ -30,7 +31,8 @@ std::shared_ptr<const Trace> TraceCache::find(Invocation& invocation, const Trac
   std::vector<Program::Parameter> parameters;
   for (const Array& leaf : invocation.leaves) {
     placeholders.push_back(placeholder(leaf.dtype(), leaf.shape()));
-    parameters.push_back({placeholders.back(), parameter_for(leaf.tensor())});
+    parameters.push_back({placeholders.back(), parameter_for(leaf.tensor()),
+                          parameters.size() < invocation.donated});
   }
   auto [result, leaves] = tracer(std::move(placeholders));
   auto trace = std::make_shared<const Trace>(
@@ -39,8 +41,14 @@ std::shared_ptr<const Trace> TraceCache::find(Invocation& invocation, const Trac
   return trace;
 }
 
-std::vector<Array> TraceCache::run(const Trace& trace, const Invocation& invocation) {
-  return run_on(trace.program, invocation.leaves);
+std::vector<Array> TraceCache::run(const Trace& trace, Invocation invocation) {
+  if (invocation.donated == 0) return run_on(trace.program, invocation.leaves);
+  std::vector<Tensor> arguments;
+  arguments.reserve(invocation.leaves.size());
+  for (Array& leaf : invocation.leaves) {
+    arguments.push_back(std::exchange(leaf, {}).tensor());
+  }
+  return arrays_of(trace.program.consume(std::move(arguments)));
 }
 
 }  // namespace graft::detail

@@ -132,7 +132,9 @@ Array::Array(Tensor tensor) {
 }
 
 const detail::Node& Array::node() const {
-  if (!node_) throw Error("an array is used that holds nothing");
+  if (!node_)
+    throw Error(
+        "an array is used that holds nothing: it was never given a value, or was moved or donated");
   return *node_;
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <graft/graph/explain.hpp>
 
+#include "compiler/donate.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/place.hpp"
 #include "execution/executor.hpp"
@@ -15,17 +16,21 @@ detail::Plan plan_for(const Runtime& runtime, std::span<const Program::Parameter
                       std::span<const Array> results) {
   std::vector<Array> placeholders;
   detail::Interface interface;
-  for (const auto& [placeholder, operand] : parameters) {
+  std::vector<bool> is_donated;
+  for (const auto& [placeholder, operand, donated] : parameters) {
     if (operand.dtype != placeholder.dtype() || operand.shape != placeholder.shape()) {
       throw ShapeError(fmt::format("a parameter of {} cannot take {}", to_string(placeholder),
                                    to_string(operand)));
     }
     placeholders.push_back(placeholder);
     interface.arguments.push_back(operand);
+    is_donated.push_back(donated);
   }
   const detail::Graph placed =
       detail::place(runtime, detail::graph_of(runtime, placeholders, results));
-  return detail::plan_of(runtime, placed, interface);
+  detail::Plan plan = detail::plan_of(runtime, placed, interface);
+  detail::reuse_donated(plan, is_donated);
+  return plan;
 }
 
 void expect_layouts(std::string_view what, const std::vector<Layout>& wanted, TensorList tensors) {
@@ -51,13 +56,20 @@ Program::Program(const Runtime& runtime, std::span<const Parameter> parameters,
 
 std::vector<Tensor> Program::run(TensorList arguments) const {
   expect_layouts("argument", executor_->routine.argument_layouts(), arguments);
-  std::vector<Tensor> results = executor_->fresh_results();
-  executor_->run(arguments, detail::addresses_of(results), nullptr);
-  return results;
+  return executor_->run(arguments, nullptr);
+}
+
+std::vector<Tensor> Program::consume(std::vector<Tensor> arguments) const {
+  expect_layouts("argument", executor_->routine.argument_layouts(),
+                 detail::addresses_of(arguments));
+  return executor_->consume(std::move(arguments), nullptr);
 }
 
 void Program::run(TensorList arguments, TensorList results) const {
   expect_layouts("argument", executor_->routine.argument_layouts(), arguments);
+  if (!executor_->donations.empty()) {
+    throw Error("a program with donated arguments chooses where its results lie; call consume");
+  }
   expect_layouts("result", executor_->routine.result_layouts(), results);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const auto overlaps = [&](const Tensor* other) { return results[i]->may_overlap(*other); };
@@ -73,7 +85,6 @@ void Program::run(TensorList arguments, TensorList results) const {
 std::vector<double> Program::time_steps(TensorList arguments) const {
   using Clock = std::chrono::steady_clock;
   expect_layouts("argument", executor_->routine.argument_layouts(), arguments);
-  const std::vector<Tensor> results = executor_->fresh_results();
   std::vector<double> seconds(steps().size());
   Clock::time_point last = Clock::now();
   const detail::Observer time = [&](std::size_t step, const Kernel& kernel, TensorList /*all*/) {
@@ -81,7 +92,7 @@ std::vector<double> Program::time_steps(TensorList arguments) const {
     const Clock::time_point before = std::exchange(last, Clock::now());
     seconds[step] += std::chrono::duration<double>(last - before).count();
   };
-  executor_->run(arguments, detail::addresses_of(results), &time);
+  executor_->run(arguments, &time);
   return seconds;
 }
 

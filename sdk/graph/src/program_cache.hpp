@@ -62,6 +62,10 @@ inline void append_parameter(std::string& key, const Tensor& tensor) {
   append_dims(key, operand.strides);
 }
 
+inline std::vector<Array> arrays_of(std::vector<Tensor> tensors) {
+  return {std::make_move_iterator(tensors.begin()), std::make_move_iterator(tensors.end())};
+}
+
 /// Runs a program on evaluated arrays.
 inline std::vector<Array> run_on(const Program& program, std::span<const Array> arguments) {
   std::vector<const Tensor*> tensors;
@@ -69,8 +73,7 @@ inline std::vector<Array> run_on(const Program& program, std::span<const Array> 
   for (const Array& argument : arguments) {
     tensors.push_back(&argument.tensor());
   }
-  std::vector<Tensor> results = program.run(tensors);
-  return {std::make_move_iterator(results.begin()), std::make_move_iterator(results.end())};
+  return arrays_of(program.run(tensors));
 }
 
 }  // namespace graft::detail

@@ -7,37 +7,12 @@
 namespace graft::detail {
 namespace {
 
-std::vector<std::size_t> last_uses(const Plan& plan) {
-  std::vector<std::size_t> last(plan.buffers.size());
-  for (std::size_t step = 0; step < plan.steps.size(); ++step) {
-    for (const Location& operand : plan.steps[step].operands) {
-      last[operand.buffer] = step;
-    }
-  }
-  return last;
-}
-
-/// The step's problem with one output on top of an input, or nothing if that is not safe.
-std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, std::size_t input,
-                                           std::size_t output) {
-  const Location& source = step.operands[input];
-  const Location& target = step.operands[output];
-  const Buffer& buffer = plan.buffers[source.buffer];
-  if (buffer.kind != Buffer::Kind::temporary || plan.buffers[target.buffer].kind != buffer.kind ||
-      source.view != target.view || source.view.size() != buffer.operand.size() ||
-      target.view.size() != plan.buffers[target.buffer].operand.size() ||
-      !share_memory(*buffer.home, step.backend)) {
-    return std::nullopt;
-  }
-  std::vector<Operand> operands(step.problem->operands().begin(), step.problem->operands().end());
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (step.operands[i].buffer != source.buffer) continue;
-    if (step.operands[i] != source || operands[i].is_written()) return std::nullopt;
-    operands[output].aliases |= 1U << i;
-  }
-  AnyProblem problem(step.problem->capability(), step.problem->params(), std::move(operands));
-  if (!step.backend.query(problem).accepted) return std::nullopt;
-  return problem;
+bool are_temporaries_at_home(const Plan& plan, const Step& step, std::size_t input,
+                             std::size_t output) {
+  const Buffer& source = plan.buffers[step.operands[input].buffer];
+  const Buffer& target = plan.buffers[step.operands[output].buffer];
+  return source.kind == Buffer::Kind::temporary && target.kind == source.kind &&
+         share_memory(*source.home, step.backend);
 }
 
 /// The gaps in one arena, which grows when none is large enough.
@@ -95,6 +70,36 @@ std::size_t slot_bytes(const Buffer& buffer) {
 
 }  // namespace
 
+std::vector<std::size_t> last_uses(const Plan& plan) {
+  std::vector<std::size_t> last(plan.buffers.size());
+  for (std::size_t step = 0; step < plan.steps.size(); ++step) {
+    for (const Location& operand : plan.steps[step].operands) {
+      last[operand.buffer] = step;
+    }
+  }
+  return last;
+}
+
+std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, std::size_t input,
+                                           std::size_t output) {
+  const Location& source = step.operands[input];
+  const Location& target = step.operands[output];
+  const Buffer& buffer = plan.buffers[source.buffer];
+  if (source.view != target.view || source.view.size() != buffer.operand.size() ||
+      target.view.size() != plan.buffers[target.buffer].operand.size()) {
+    return std::nullopt;
+  }
+  std::vector<Operand> operands(step.problem->operands().begin(), step.problem->operands().end());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (step.operands[i].buffer != source.buffer) continue;
+    if (step.operands[i] != source || operands[i].is_written()) return std::nullopt;
+    operands[output].aliases |= 1U << i;
+  }
+  AnyProblem problem(step.problem->capability(), step.problem->params(), std::move(operands));
+  if (!step.backend.query(problem).accepted) return std::nullopt;
+  return problem;
+}
+
 void reuse_in_place(Plan& plan) {
   std::vector<std::size_t> last = last_uses(plan);
   std::vector<std::size_t> renamed(plan.buffers.size());
@@ -108,7 +113,7 @@ void reuse_in_place(Plan& plan) {
     for (std::size_t output = 0; output < step.operands.size(); ++output) {
       for (std::size_t input = 0; step.writes(output) && input < output; ++input) {
         const std::size_t source = step.operands[input].buffer;
-        if (last[source] != now) continue;
+        if (last[source] != now || !are_temporaries_at_home(plan, step, input, output)) continue;
         const std::optional<AnyProblem> problem = in_place_problem(plan, step, input, output);
         if (!problem) continue;
         std::size_t& target = step.operands[output].buffer;

@@ -4,6 +4,13 @@
 
 namespace graft::detail {
 
+/// By buffer, the last step that uses it.
+std::vector<std::size_t> last_uses(const Plan& plan);
+
+/// The step's problem with one output on top of an input, or nothing if that is not safe.
+std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, std::size_t input,
+                                           std::size_t output);
+
 /// Lets a step write over a temporary that it is the last to read, where its backend agrees.
 void reuse_in_place(Plan& plan);
 

@@ -62,10 +62,16 @@ struct Interface {
   bool copies_results = false;                     ///< Whether no step may read a result's buffer.
 };
 
+/// A result that lies where an argument did. Each keeps its buffer, and both get one tensor.
+struct Donation {
+  std::size_t argument, result;
+};
+
 struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
   std::vector<Layout> results;
+  std::vector<Donation> donations{};
 
   /// What a backend is told of a value.
   Operand operand_at(const Location& location) const {

@@ -1,5 +1,7 @@
 #include "execution/executor.hpp"
 
+#include <algorithm>
+
 #include "compiler/describe.hpp"
 
 namespace graft {
@@ -13,10 +15,32 @@ detail::Routine routine_of(const detail::Plan& plan) {
 }  // namespace
 
 Program::Executor::Executor(const detail::Plan& plan)
-    : steps(detail::describe(plan)), routine(routine_of(plan)) {}
+    : steps(detail::describe(plan)), routine(routine_of(plan)), donations(plan.donations) {}
 
-std::vector<Tensor> Program::Executor::fresh_results() const {
-  return {routine.result_layouts().begin(), routine.result_layouts().end()};
+std::vector<Tensor> Program::Executor::run(TensorList arguments, const detail::Observer* observer) {
+  if (!donations.empty()) {
+    std::vector<Tensor> shared(arguments.size());
+    std::ranges::transform(arguments, shared.begin(), [](const Tensor* tensor) { return *tensor; });
+    return consume(std::move(shared), observer);
+  }
+  std::vector<Tensor> results(routine.result_layouts().begin(), routine.result_layouts().end());
+  run(arguments, detail::addresses_of(results), observer);
+  return results;
+}
+
+std::vector<Tensor> Program::Executor::consume(std::vector<Tensor> arguments,
+                                               const detail::Observer* observer) {
+  std::vector<Tensor> results(routine.result_layouts().size());
+  for (const auto [argument, result] : donations) {
+    Tensor& donor = arguments[argument];
+    if (!donor.thaw()) donor = donor.clone();
+    results[result] = donor;
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i]) results[i] = Tensor(routine.result_layouts()[i]);
+  }
+  run(detail::addresses_of(arguments), detail::addresses_of(results), observer);
+  return results;
 }
 
 void Program::Executor::run(TensorList arguments, TensorList results,

@@ -11,12 +11,16 @@ class Program::Executor {
  public:
   explicit Executor(const detail::Plan& plan);
 
-  std::vector<Tensor> fresh_results() const;
   /// The tensors must have the routine's layouts. `observer` may be null.
   void run(TensorList arguments, TensorList results, const detail::Observer* observer);
+  /// Likewise, with results of its own. The arguments keep their values.
+  std::vector<Tensor> run(TensorList arguments, const detail::Observer* observer);
+  /// Likewise, but results take over those donated arguments that nothing else can reach.
+  std::vector<Tensor> consume(std::vector<Tensor> arguments, const detail::Observer* observer);
 
   const std::vector<StepInfo> steps;
   const detail::Routine routine;
+  const std::vector<detail::Donation> donations;
 
  private:
   /// A call that fails never gives its frame back, so nothing of it reaches the next.

@@ -15,6 +15,7 @@ struct Invocation {
   const void* type;  ///< Of the arguments: a type_info.
   std::vector<std::int64_t> facts{};
   std::vector<Array> leaves{};
+  std::size_t donated = 0;  ///< How many of the first leaves.
 };
 
 /// One trace: its program, and its result with the arrays left out.
@@ -33,7 +34,7 @@ class TraceCache {
 
   /// Evaluates any lazy leaves, and finds or makes the trace for them.
   std::shared_ptr<const Trace> find(Invocation& invocation, const Tracer& tracer) const;
-  static std::vector<Array> run(const Trace& trace, const Invocation& invocation);
+  static std::vector<Array> run(const Trace& trace, Invocation invocation);
 
  private:
   struct State;
@@ -65,7 +66,23 @@ class Compiled {
     detail::Invocation invocation = describe(arguments...);
     const auto trace = find(invocation, arguments...);
     return detail::with_leaves(std::any_cast<const Result&>(trace->result),
-                               detail::TraceCache::run(*trace, invocation));
+                               detail::TraceCache::run(*trace, std::move(invocation)));
+  }
+
+  /// Likewise, but gives up `state`, so that the results can take over its memory:
+  /// `state = step.donating(std::move(state), batch)`. Its arrays then hold nothing, even if the
+  /// call fails. Copies of them that were made before keep their values.
+  template <class State, class... Rest>
+    requires(!std::is_reference_v<State> && !std::is_const_v<State>)
+  auto donating(State&& state, const Rest&... rest) const {
+    using Result = std::decay_t<decltype(function_(state, rest...))>;
+    if (detail::Recording::is_active()) return Result(function_(state, rest...));
+    detail::Invocation invocation = describe(state, rest...);
+    invocation.donated = detail::leaves_of(state).size();
+    const auto trace = find(invocation, state, rest...);
+    detail::walk(state, [](Array& leaf) { leaf = {}; }, [](std::int64_t /*fact*/) {});
+    return detail::with_leaves(std::any_cast<const Result&>(trace->result),
+                               detail::TraceCache::run(*trace, std::move(invocation)));
   }
 
   /// The program for arguments like these.

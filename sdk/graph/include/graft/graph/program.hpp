@@ -31,6 +31,7 @@ class Program {
   struct Parameter {
     Array placeholder;
     Operand operand;
+    bool donated = false;  ///< Whether a result may take over its memory; see `consume`.
   };
 
   /// Throws UnsupportedError, with each backend's reason, for an operation that none can run.
@@ -39,6 +40,9 @@ class Program {
 
   /// Returns fresh contiguous tensors.
   std::vector<Tensor> run(TensorList arguments) const;
+  /// Likewise, but a result may lie in a donated argument's memory. One that anything else can
+  /// still reach is copied first.
+  std::vector<Tensor> consume(std::vector<Tensor> arguments) const;
   /// Overwrites contiguous tensors that overlap nothing else. Once it has been called, this
   /// allocates nothing unless more threads call it at once than before.
   void run(TensorList arguments, TensorList results) const;
