@@ -19,8 +19,10 @@ add_executable(graft-bench
   src/row.cpp
   src/rows/activations.cpp
   src/rows/arrays.cpp
+  src/rows/convolution.cpp
   src/rows/gemm.cpp
   src/rows/memory.cpp
+  src/rows/operations.cpp
   src/rows/training.cpp
   src/rows/vectors.cpp)
 target_include_directories(graft-bench PRIVATE src ${PROJECT_SOURCE_DIR}/examples)

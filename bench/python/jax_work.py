@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from jax_operations import operation
 from work import SetUp, Work, returning, training
 
 # Each call returns a finished result, which is the quicker way for small work.
@@ -64,4 +65,4 @@ def train_cnn(_variant: str, inputs: list[Any]) -> Work:
     return training(step)
 
 
-WORK: dict[str, SetUp] = {"chain": chain, "train_cnn": train_cnn}
+WORK: dict[str, SetUp] = {"chain": chain, "operation": operation, "train_cnn": train_cnn}

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from torch_operations import operation
 from work import SetUp, Work, returning, training
 
 EXPRESSIONS: dict[str, Any] = {
@@ -62,6 +63,6 @@ def train_cnn(variant: str, inputs: list[Any]) -> Work:
     return training(step)
 
 
-WORK: dict[str, SetUp] = {"matmul": matmul, "train_cnn": train_cnn} | {
+WORK: dict[str, SetUp] = {"matmul": matmul, "operation": operation, "train_cnn": train_cnn} | {
     name: expression(name) for name in EXPRESSIONS
 }

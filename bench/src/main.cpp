@@ -1,4 +1,5 @@
 #include <graft/command_line.hpp>
+#include <regex>
 
 #include "peers/openblas.hpp"
 #include "peers/python.hpp"
@@ -10,7 +11,9 @@ extern "C" void omp_set_num_threads(int threads);
 namespace {
 
 int run(graft::CommandLine& line) {
-  const auto& only = line.text("only", "", "run the rows whose names hold this text");
+  const auto& only =
+      line.text("only", "", "run the rows whose names match this regular expression");
+  const auto& seed = line.integer("seed", 1, "of the sizes that rows draw");
   const auto& rounds = line.integer("rounds", 9, "how often each contender is timed");
   const auto& python = line.path("python", "python3", "a Python with torch, jax and numpy");
   line.parse();
@@ -18,20 +21,24 @@ int run(graft::CommandLine& line) {
   const graft::Runtime runtime{line.config()};
   const std::size_t threads = runtime.report().config.threads;
   const bench::Context context{runtime.report().config, runtime,
-                               std::make_shared<bench::PythonPeers>(python, threads)};
+                               std::make_shared<bench::PythonPeers>(python, threads),
+                               static_cast<std::uint32_t>(seed)};
   omp_set_num_threads(static_cast<int>(threads));
   bench::set_up_openblas(threads);
 
   bench::Rows rows;
   bench::add_activation_rows(context, rows);
   bench::add_gemm_rows(context, rows);
+  bench::add_convolution_rows(context, rows);
+  bench::add_operation_rows(context, rows);
   bench::add_vector_rows(context, rows);
   bench::add_memory_rows(context, rows);
   bench::add_array_rows(context, rows);
   bench::add_training_rows(context, rows);
-  std::erase_if(rows,
-                [&](const bench::Row& row) { return row.name.find(only) == std::string::npos; });
-  if (rows.empty()) throw graft::UsageError("no row's name holds \"" + only + "\"");
+  std::erase_if(rows, [wanted = std::regex(only)](const bench::Row& row) {
+    return !std::regex_search(row.name, wanted);
+  });
+  if (rows.empty()) throw graft::UsageError("no row's name matches \"" + only + "\"");
 
   const bench::Ceilings ceilings = bench::measure_ceilings(threads);
   std::vector<bench::Result> results;

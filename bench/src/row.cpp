@@ -1,5 +1,6 @@
 #include "row.hpp"
 
+#include <cmath>
 #include <random>
 
 namespace bench {
@@ -13,6 +14,14 @@ std::optional<graft::Runtime> Context::runtime_on(const std::string& backend) co
   } catch (const graft::ConfigError&) {
     return std::nullopt;
   }
+}
+
+std::int64_t Sizes::operator()(std::int64_t least, std::int64_t most) {
+  std::mt19937_64 random(state_);
+  state_ = random();
+  const double fraction = std::ldexp(static_cast<double>(state_), -64);
+  const auto first = static_cast<double>(least);
+  return std::llround(first * std::pow(static_cast<double>(most) / first, fraction));
 }
 
 graft::Tensor random_tensor(const graft::Shape& shape, unsigned seed, float scale) {

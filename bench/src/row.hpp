@@ -45,6 +45,7 @@ struct Context {
   graft::Config config;  ///< Its `threads` is resolved, and every peer is held to it.
   graft::Runtime runtime;
   std::shared_ptr<PythonPeers> python;
+  std::uint32_t seed = 1;  ///< Of the sizes that rows draw.
 
   /// A runtime with these settings on one backend alone, or nothing if that cannot load.
   std::optional<graft::Runtime> runtime_on(const std::string& backend) const;
@@ -54,6 +55,8 @@ struct Context {
 using Rows = std::vector<Row>;
 void add_activation_rows(const Context& context, Rows& rows);
 void add_gemm_rows(const Context& context, Rows& rows);
+void add_convolution_rows(const Context& context, Rows& rows);
+void add_operation_rows(const Context& context, Rows& rows);
 void add_vector_rows(const Context& context, Rows& rows);
 void add_memory_rows(const Context& context, Rows& rows);
 void add_array_rows(const Context& context, Rows& rows);
@@ -74,6 +77,18 @@ auto timed(Work work) {
 
 /// Float32 that is uniform in (-scale, scale), and the same for the same arguments.
 graft::Tensor random_tensor(const graft::Shape& shape, unsigned seed, float scale = 1);
+
+/// Draws sizes that nobody has tuned for.
+class Sizes {
+ public:
+  /// Each `family` of rows has a sequence of its own.
+  Sizes(const Context& context, std::uint32_t family) : state_(context.seed * 1000ULL + family) {}
+  /// From `least` to `most`, with every magnitude equally likely.
+  std::int64_t operator()(std::int64_t least, std::int64_t most);
+
+ private:
+  std::uint64_t state_;
+};
 
 /// A Runner's `output`.
 inline auto values_of(graft::Tensor tensor) {

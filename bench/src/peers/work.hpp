@@ -1,6 +1,8 @@
 // Work that several C++ libraries are given, each on tensors of its own.
 #pragma once
 
+#include <graft/capabilities/convolution.hpp>
+
 #include "row.hpp"
 
 namespace bench {
@@ -42,6 +44,20 @@ struct GemmWork {
   std::int64_t rows() const { return c.shape()[c.rank() - 2]; }
   std::int64_t columns() const { return c.shape().back(); }
   std::int64_t depth() const { return a().shape().back(); }
+};
+
+enum class Pass { forward, data_gradient, filter_gradient };
+
+/// One pass of a 2-D convolution, on contiguous tensors. Each stands for its gradient too.
+struct ConvolutionWork {
+  Pass pass;
+  graft::Convolution::Params params;
+  graft::Tensor x, w, y;
+
+  const graft::Tensor& result() const {
+    if (pass == Pass::forward) return y;
+    return pass == Pass::data_gradient ? x : w;
+  }
 };
 
 }  // namespace bench
