@@ -13,8 +13,12 @@ graft_add_plugin(native
   src/elementwise/tiling.cpp
   src/elementwise/totals.cpp
   src/image/convolution.cpp
+  src/image/depthwise.cpp
+  src/image/direct.cpp
   src/image/geometry.cpp
+  src/image/interleaved.cpp
   src/image/pool.cpp
+  src/image/winograd.cpp
   src/product/blocking.cpp
   src/product/cost.cpp
   src/product/ending.cpp
@@ -44,7 +48,8 @@ target_link_options(graft-native PRIVATE LINKER:--as-needed)
 # the instructions on function by function, so no shared inline function can come to need them.
 function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
-  add_library(${target} OBJECT src/simd/instructions.cpp src/simd/target.cpp src/simd/streams/target.cpp)
+  add_library(${target} OBJECT
+    src/simd/instructions.cpp src/simd/target.cpp src/simd/image/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
   target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})

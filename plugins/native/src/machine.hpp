@@ -3,7 +3,7 @@
 #include <graft/plugin/backend.hpp>
 #include <graft/plugin/implements.hpp>
 
-#include "simd/routines.hpp"
+#include "simd/image_routines.hpp"
 
 namespace graft::native {
 
@@ -18,6 +18,9 @@ class Machine : public plugin::Backend {
   /// `dtype` is f32 or f64.
   const FloatRoutines& floats(DType dtype) const {
     return dtype == DType::f32 ? routines_->f32 : routines_->f64;
+  }
+  const ImageFloatRoutines& images(DType dtype) const {
+    return dtype == DType::f32 ? routines_->images->f32 : routines_->images->f64;
   }
   const WideLoops& wide_loops() const { return routines_->wide; }
   CopyRoutine copy_routine(Index element_bytes) const;

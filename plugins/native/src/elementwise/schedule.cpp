@@ -64,7 +64,7 @@ class Scheduler {
   /// Only a box's first actions load operands, so memory would idle while the others run.
   void choose_prefetches() {
     // Operands smaller than this tend to stay in the last cache, where asking early only costs.
-    constexpr Index kFarBytes = 32 << 20;
+    const Index kFarBytes = 32 << 20;
     constexpr std::size_t kLeastActions = 3;
     Index bytes = 0;
     for (const std::size_t i : schedule_.moving_operands) {

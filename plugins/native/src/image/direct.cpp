@@ -1,9 +1,9 @@
-#include "image/convolution.hpp"
+#include "image/direct.hpp"
 
 namespace graft::native {
 
-ConvolutionProduct::Image ConvolutionProduct::choose_image(const ConvolutionGeometry& geometry,
-                                                           const Machine& machine) {
+DirectConvolution::Image DirectConvolution::choose_image(const ConvolutionGeometry& geometry,
+                                                         const Machine& machine) {
   const Operand& x = geometry.x;
   const Shape padded = geometry.padded_shape();
   std::vector<Image> images;
@@ -20,7 +20,7 @@ ConvolutionProduct::Image ConvolutionProduct::choose_image(const ConvolutionGeom
   return *std::ranges::min_element(images, {}, &Image::cycles);
 }
 
-Axes ConvolutionProduct::best_order(ConvolutionGeometry geometry, const Machine& machine) {
+Axes DirectConvolution::best_order(ConvolutionGeometry geometry, const Machine& machine) {
   // Layers that agree on one order need no transposing, so the other must be clearly better.
   constexpr double kClearGain = 0.96;
   const auto cycles_in = [&](const Axes& order) {
@@ -33,12 +33,12 @@ Axes ConvolutionProduct::best_order(ConvolutionGeometry geometry, const Machine&
   return cycles_in(planar) < kClearGain * cycles_in(interleaved) ? planar : interleaved;
 }
 
-ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Machine& machine,
-                                       const OptionalEpilogue& epilogue)
-    : ConvolutionProduct(geometry, choose_image(geometry, machine), machine, epilogue) {}
+DirectConvolution::DirectConvolution(const ConvolutionGeometry& geometry, const Machine& machine,
+                                     const OptionalEpilogue& epilogue)
+    : DirectConvolution(geometry, choose_image(geometry, machine), machine, epilogue) {}
 
-ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, const Image& image,
-                                       const Machine& machine, const OptionalEpilogue& epilogue)
+DirectConvolution::DirectConvolution(const ConvolutionGeometry& geometry, const Image& image,
+                                     const Machine& machine, const OptionalEpilogue& epilogue)
     : writes_x_(geometry.pass == Pass::data_gradient),
       product_(geometry.contraction(image.layout), machine, epilogue) {
   const Operand& x = geometry.x;
@@ -58,8 +58,8 @@ ConvolutionProduct::ConvolutionProduct(const ConvolutionGeometry& geometry, cons
 }
 
 /// Peels the padding off the image, a slab at each end of each axis.
-void ConvolutionProduct::zero_padding(const ConvolutionGeometry& geometry, Layout image,
-                                      const Machine& machine) {
+void DirectConvolution::zero_padding(const ConvolutionGeometry& geometry, Layout image,
+                                     const Machine& machine) {
   Index origin = 0;
   for (std::size_t axis = kSpatial; axis < image.rank(); ++axis) {
     const Index stride = image.strides[axis] * bytes_of(image.dtype);
@@ -75,7 +75,7 @@ void ConvolutionProduct::zero_padding(const ConvolutionGeometry& geometry, Layou
   }
 }
 
-std::size_t ConvolutionProduct::workspace_bytes() const {
+std::size_t DirectConvolution::workspace_bytes() const {
   std::size_t bytes = std::max(product_.workspace_bytes(), copy_ ? copy_->workspace_bytes() : 0);
   for (const Zeroing& zeroing : zeroings_) {
     bytes = std::max(bytes, zeroing.kernel.workspace_bytes());
@@ -83,7 +83,7 @@ std::size_t ConvolutionProduct::workspace_bytes() const {
   return copy_bytes_ + bytes;
 }
 
-void ConvolutionProduct::run(const plugin::Call& call) const {
+void DirectConvolution::run(const plugin::Call& call) const {
   std::array operands{call.data<std::byte>(kA), call.data<std::byte>(kB), call.data<std::byte>(kC)};
   std::byte*& image = operands[writes_x_ ? kC : kA];
   std::byte* const x = image;

@@ -13,6 +13,11 @@ Operand& ConvolutionGeometry::result() {
   return pass == Pass::data_gradient ? x : w;
 }
 
+std::vector<Operand> ConvolutionGeometry::operands() const {
+  if (pass == Pass::forward) return {x, w, y};
+  return pass == Pass::data_gradient ? std::vector{y, w, x} : std::vector{x, y, w};
+}
+
 Shape ConvolutionGeometry::padded_shape() const {
   const Window& window = params.window;
   Shape shape = x.shape;
@@ -80,7 +85,7 @@ Nest ConvolutionGeometry::spatial_axes(const Layout& image) const {
 
 Contraction ConvolutionGeometry::contraction(const Layout& image) const {
   Contraction result{x.dtype, channel_axes(image)};
-  result.constant[kB] = pass != Pass::filter_gradient && w.constant;
+  result.constant[kB] = has_constant_weights();
   if (pass == Pass::data_gradient && !tiles_exactly()) {
     // Each element of dy is scattered over its window, so that no product involves padding.
     result.overlapping = true;

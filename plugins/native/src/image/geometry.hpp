@@ -37,6 +37,9 @@ struct ConvolutionGeometry {
   }
 
   Operand& result();
+  /// In the capability's order.
+  std::vector<Operand> operands() const;
+  bool has_constant_weights() const { return pass != Pass::filter_gradient && w.constant; }
   /// x's shape with as much of the padding as windows reach.
   Shape padded_shape() const;
   /// Whether padding is so wide that a padded copy of x would be mostly never read.

@@ -1,5 +1,7 @@
 #include "product/ending.hpp"
 
+#include <cmath>
+
 namespace graft::native {
 namespace {
 
@@ -34,6 +36,15 @@ class Peeler {
     return term->immediate.integer;
   }
 
+  /// Likewise for the minimum or maximum with a constant number, which it returns.
+  std::optional<double> peel_bound(Opcode opcode) {
+    const Instruction* const bound = peel(opcode, [](const Instruction& argument) {
+      return opcode_of(argument) == Opcode::constant && !std::isnan(argument.immediate.real);
+    });
+    if (bound == nullptr) return std::nullopt;
+    return bound->immediate.real;
+  }
+
   bool has_reached_first_input() const {
     const Instruction& last = program_.instructions[last_];
     return opcode_of(last) == Opcode::input && last.immediate.integer == 0;
@@ -43,10 +54,6 @@ class Peeler {
   const MapProgram& program_;
   std::size_t last_;
 };
-
-bool is_zero(const Instruction& instruction) {
-  return opcode_of(instruction) == Opcode::constant && instruction.immediate.real == 0;
-}
 
 /// Whether `term` has the stride that `wanted` gives for each axis that is longer than 1.
 template <class Wanted>
@@ -67,33 +74,50 @@ bool runs_along(const Layout& term, const Layout& c, Index extent, Index stride)
   return false;
 }
 
+template <class IsColumnBias, class IsRowBias>
+std::optional<EndingPlan> match(const Problem<Map>& epilogue, IsColumnBias is_column_bias,
+                                IsRowBias is_row_bias) {
+  const Layout& c = epilogue.outputs[0];
+  Peeler peeler(epilogue.params);
+  EndingPlan plan;
+  plan.most = peeler.peel_bound(Opcode::minimum).value_or(plan.most);
+  plan.least = peeler.peel_bound(Opcode::maximum).value_or(plan.least);
+  plan.residual = peeler.peel_term(epilogue.inputs, [&](const Layout& term) {
+    return has_strides(term, [&](std::size_t axis) { return c.strides[axis]; });
+  });
+  plan.column_bias = peeler.peel_term(epilogue.inputs, is_column_bias);
+  plan.row_bias = peeler.peel_term(epilogue.inputs, is_row_bias);
+  if (!peeler.has_reached_first_input()) return std::nullopt;
+  return plan;
+}
+
 }  // namespace
 
 std::optional<EndingPlan> EndingPlan::of(const Problem<Map>& epilogue, const Mapping& mapping) {
   if (mapping.stages_c || mapping.form == Form::dot) return std::nullopt;
   const Layout& c = epilogue.outputs[0];
   const Nest& rows = mapping.rows;
-  Peeler peeler(epilogue.params);
-  EndingPlan plan;
-  plan.rectifies = peeler.peel(Opcode::maximum, is_zero) != nullptr;
-  plan.residual = peeler.peel_term(epilogue.inputs, [&](const Layout& term) {
-    return has_strides(term, [&](std::size_t axis) { return c.strides[axis]; });
-  });
-  plan.column_bias = peeler.peel_term(epilogue.inputs, [&](const Layout& term) {
+  const auto is_column_bias = [&](const Layout& term) {
     return mapping.columns.nest.size() == 1 && runs_along(term, c, mapping.columns.run, 1);
-  });
-  plan.row_bias = peeler.peel_term(epilogue.inputs, [&](const Layout& term) {
+  };
+  const auto is_row_bias = [&](const Layout& term) {
     return rows.size() == 1 && runs_along(term, c, rows[0].extent, rows[0].strides[kC]);
-  });
-  if (!peeler.has_reached_first_input()) return std::nullopt;
-  return plan;
+  };
+  return match(epilogue, is_column_bias, is_row_bias);
+}
+
+std::optional<EndingPlan> EndingPlan::along_channels(const Problem<Map>& epilogue) {
+  const auto is_column_bias = [](const Layout& term) {
+    return has_strides(term, [](std::size_t axis) { return axis == 1 ? 1 : 0; });
+  };
+  return match(epilogue, is_column_bias, [](const Layout& /*term*/) { return false; });
 }
 
 Ending EndingPlan::bound_to(const graft_buffer* operands) const {
   const auto address = [&](std::optional<std::size_t> operand) {
     return operand ? plugin::address_of<const std::byte>(operands[*operand]) : nullptr;
   };
-  return {address(0), address(row_bias), address(column_bias), address(residual), rectifies};
+  return {address(0), address(row_bias), address(column_bias), address(residual), least, most};
 }
 
 }  // namespace graft::native

@@ -10,8 +10,6 @@ namespace graft::native {
 
 using OptionalEpilogue = std::optional<Problem<Map>>;
 
-using OptionalEpilogue = std::optional<Problem<Map>>;
-
 /// A Map on a contraction's results: its first input is the sums, and its output is c. Where that
 /// pays, it follows the tiles closely and finds the sums in the cache. Otherwise it runs after
 /// them.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/capabilities/opcode.hpp>
+#include <limits>
 
 namespace graft::native {
 
@@ -78,11 +79,14 @@ struct Place {
 /// What tiles of vectors may do to complete sums, in this order, before they store them. A term
 /// that is null is left out.
 struct Ending {
-  const void* c;            ///< The start of all of c.
-  const void* row_bias;     ///< One element for each row.
-  const void* column_bias;  ///< One for each element of a row, which lies at the same offset in c.
-  const void* residual;     ///< Laid out like c.
-  bool rectifies;           ///< Whether negative results become zero.
+  static constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
+  const void* c = nullptr;         ///< The start of all of c.
+  const void* row_bias = nullptr;  ///< One element for each row.
+  /// One for each element of a row, which lies at the same offset in c.
+  const void* column_bias = nullptr;
+  const void* residual = nullptr;                 ///< Laid out like c.
+  double least = -kUnbounded, most = kUnbounded;  ///< Results are clamped to these, NaN apart.
 };
 
 /// A row of register tiles: c[row + column] = beta * c[row + column] + alpha * the sum over steps
@@ -103,6 +107,10 @@ struct Strip {
   bool prefetches;       ///< Whether c is likely to be far away.
   const Ending* ending;  ///< Null, unless alpha is 1 and beta is 0 or 1.
   Index first_row;       ///< Of all rows.
+  /// Memory that later strips will read. Wide outer tiles fetch `pace` more bytes of it at each
+  /// step, so that it arrives while they multiply. `pace` is at most a cache line, and 0 for none.
+  const std::byte* ahead;
+  Index pace;
 };
 using StripRoutine = void (*)(const Strip& strip);
 
@@ -161,6 +169,7 @@ struct FloatRoutines {
   }
 };
 
+struct ImageRoutines;
 struct StreamRoutines;
 
 struct Routines {
@@ -168,6 +177,7 @@ struct Routines {
   WideLoops wide;
   std::array<CopyRoutine, 4> copy;  ///< For elements of 1, 2, 4 and 8 bytes.
   const StreamRoutines* streams;
+  const ImageRoutines* images;
 };
 
 /// Each is target.cpp, compiled for that instruction set if the architecture has it.

@@ -35,6 +35,7 @@ constexpr FloatRoutines kFloatRoutines{
     .pack = pack_panels<T>,
 };
 
+extern const ImageRoutines kImageRoutines;
 extern const StreamRoutines kStreamRoutines;
 
 constexpr Routines kRoutines{kFloatRoutines<float>,
@@ -42,7 +43,8 @@ constexpr Routines kRoutines{kFloatRoutines<float>,
                              {wide_cast, wide_integer_instruction, wide_with_singles},
                              {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
                               copy_plane<std::uint32_t>, copy_plane<std::uint64_t>},
-                             &kStreamRoutines};
+                             &kStreamRoutines,
+                             &kImageRoutines};
 
 }  // namespace HWY_NAMESPACE
 

@@ -22,7 +22,11 @@ struct Terms {
   const T* row_bias = nullptr;
   const T* column_bias = nullptr;
   const T* residual = nullptr;
-  bool rectifies = false;
+  T least = -kInfinity<T>, most = kInfinity<T>;
+
+  HWY_INLINE Vector<T> clamp(Vector<T> x) const {
+    return at_most(splat(most), at_least(splat(least), x));
+  }
 
   static HWY_INLINE Terms of(const Strip& strip) {
     if (strip.ending == nullptr) return {};
@@ -32,7 +36,8 @@ struct Terms {
     };
     const Index matrix = static_cast<const T*>(strip.c) - static_cast<const T*>(ending.c);
     return {moved(ending.row_bias, strip.first_row), moved(ending.column_bias, 0),
-            moved(ending.residual, matrix), ending.rectifies};
+            moved(ending.residual, matrix), static_cast<T>(ending.least),
+            static_cast<T>(ending.most)};
   }
 };
 
@@ -58,8 +63,7 @@ HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const 
       if (terms.residual) {
         result = Add(result, load_first(terms.residual + first + strip.rows[i].c, column.count));
       }
-      if (terms.rectifies) result = operation::Relu::apply(result, result);
-      store_first(result, target, column.count);
+      store_first(terms.clamp(result), target, column.count);
     }
   }
 }
@@ -81,6 +85,7 @@ class Tile {
     const Step* const last_whole = kForm == Form::dot ? first + strip.whole_steps : last;
     const Finish finish = finish_of(strip);
     const T* const residual = kEndsInRegisters ? Terms<T>::of(strip).residual : nullptr;
+    const std::byte* ahead = strip.ahead;
     for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
       Tile tile(strip, columns);
       if (kForm == Form::outer && strip.prefetches) {
@@ -88,7 +93,11 @@ class Tile {
         if (residual) prefetch(residual, strip, columns);
       }
 
-      tile.template accumulate<false>(first, last_whole, 0);
+      if (kFetchesAhead && strip.pace != 0) {
+        ahead = tile.accumulate_fetching(first, last, ahead, strip.pace);
+      } else {
+        tile.template accumulate<false>(first, last_whole, 0);
+      }
       if constexpr (kForm == Form::dot) {
         tile.template accumulate<true>(last_whole, last, strip.skip);
         tile.store_elements(strip, columns);
@@ -104,6 +113,9 @@ class Tile {
   /// The other tiles end by way of memory, which spares the time to compile this for each shape.
   static constexpr bool kEndsInRegisters =
       sizeof(T) == 4 && (HWY_MAX_BYTES > 16 || HWY_ARCH_ARM_A64) && kLanes<T> > 1;
+
+  /// Small tiles have no slot to spare for one more load.
+  static constexpr bool kFetchesAhead = kForm == Form::outer && kColumns > 1 && kRows > 2;
 
   /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
   static HWY_INLINE void prefetch(const T* c, const Strip& strip, const Place* columns) {
@@ -156,6 +168,17 @@ class Tile {
     }
   }
 
+  /// Returns how far it has fetched.
+  HWY_INLINE const std::byte* accumulate_fetching(const Step* step, const Step* end,
+                                                  const std::byte* ahead, Index pace) {
+    constexpr int kSecondCache = 2;
+    for (; step != end; ++step, ahead += pace) {
+      __builtin_prefetch(ahead, 0, kSecondCache);
+      accumulate<false>(step, step + 1, 0);
+    }
+    return ahead;
+  }
+
   HWY_INLINE void store_elements(const Strip& strip, const Place* columns) const {
     const auto alpha = static_cast<T>(strip.alpha);
     const auto beta = static_cast<T>(strip.beta);
@@ -204,15 +227,11 @@ class Tile {
       }
     }
     if (terms.residual) add(terms.residual, strip, columns);
-    if (terms.rectifies) rectify();
-  }
-
-  HWY_INLINE void rectify() {
     GRAFT_UNROLL
     for (auto& row : sums_) {
       GRAFT_UNROLL
       for (V& sum : row) {
-        sum = operation::Relu::apply(sum, sum);
+        sum = terms.clamp(sum);
       }
     }
   }

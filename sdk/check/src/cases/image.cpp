@@ -87,9 +87,17 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"whole_image", kTuned, {3, 6, 5, 4}, {5, 4}}, 19},
           {{"depthwise", kTuned | kViews, {2, 35, 9, 20}, {3, 3}, same}, 35, 35},
           {{"depthwise_5x5_stride2", kTuned, {2, 16, 13, 13}, {5, 5}, window_of(2, 2)}, 16, 16},
+          {{"depthwise_uneven", kTuned | kThreads, {2, 19, 12, 43}, {2, 4}, kUneven}, 19, 19},
+          {{"depthwise_1d", kTuned, {3, 17, 37}, {7}, window_of(3, 4)}, 17, 17},
+          {{"depthwise_3d", kTuned, {1, 18, 4, 5, 6}, {3, 2, 3}, same}, 18, 18},
           {{"depthwise_multiplier", kTuned, {2, 5, 8, 7}, {3, 3}, same}, 15, 5},
           {{"groups", kTuned, {2, 32, 6, 7}, {3, 3}, same}, 40, 2},
           {{"3x3_many_channels", kTuned, {1, 130, 5, 6}, {3, 3}, same}, 70},
+          // Enough work for Winograd's method, with patches and vectors that are cut short.
+          {{"3x3_ragged", kEverything, {2, 19, 15, 11}, {3, 3}, same}, 37},
+          {{"3x3_unpadded", kTuned, {1, 32, 21, 26}, {3, 3}}, 16},
+          {{"3x3_wide_padding", kTuned, {3, 24, 5, 6}, {3, 3}, window_of(1, 3)}, 21},
+          {{"3x3_small_images", kTuned, {37, 33, 2, 2}, {3, 3}, same}, 67},
           {{"large_batch", kTuned, {67, 4, 8, 8}, {3, 3}}, 8},
           {{"large_image", kTuned, {1, 3, 70, 131}, {3, 3}, same}, 5},
       });

@@ -1,0 +1,32 @@
+#include "image/convolution.hpp"
+
+#include "image/depthwise.hpp"
+#include "image/direct.hpp"
+#include "image/winograd.hpp"
+
+namespace graft::native {
+
+plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& machine) {
+  if (geometry.is_mostly_padding()) return {.reason = "the padding is too wide to copy"};
+  plugin::Support support = support_for(geometry.x.dtype);
+  if (!support.accepted || geometry.pass == Pass::filter_gradient) return support;
+  const bool interleaves =
+      Depthwise::suits(geometry, machine) || Winograd::choose(geometry, machine) != nullptr;
+  return std::move(support).preferring(kC, interleaves
+                                               ? channels_last(geometry.x.rank())
+                                               : DirectConvolution::best_order(geometry, machine));
+}
+
+std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geometry,
+                                                 const Machine& machine,
+                                                 const OptionalEpilogue& epilogue) {
+  if (Depthwise::suits(geometry, machine)) {
+    return std::make_unique<Depthwise>(geometry, machine, epilogue);
+  }
+  if (const WinogradRoutines* const transforms = Winograd::choose(geometry, machine)) {
+    return std::make_unique<Winograd>(geometry, *transforms, machine, epilogue);
+  }
+  return std::make_unique<DirectConvolution>(geometry, machine, epilogue);
+}
+
+}  // namespace graft::native
