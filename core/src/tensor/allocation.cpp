@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <tuple>
 
 #include "backend/instance.hpp"
 
@@ -12,15 +13,21 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
-void* allocate_on_host(std::size_t bytes) {
+/// Returns the block to free, and the aligned memory in it. An aligned allocation would be smaller
+/// when freed than when asked for, so glibc would map and zero fresh pages for each large result.
+std::pair<void*, void*> allocate_on_host(std::size_t bytes) {
   // Huge pages spare large tensors most of their page faults and TLB misses.
   const bool huge = bytes >= kHugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePage : kHostAlignment, bytes) != 0) {
+  const std::size_t alignment = huge ? kHugePage : kHostAlignment;
+  std::size_t room = bytes + alignment;
+  void* const block = room > bytes ? std::malloc(room) : nullptr;
+  if (block == nullptr) {
     throw OutOfMemoryError(fmt::format("cannot allocate {} bytes of host memory", bytes));
   }
+  void* memory = block;
+  std::align(alignment, bytes, memory, room);
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-  return memory;
+  return {block, memory};
 }
 
 }  // namespace
@@ -28,17 +35,21 @@ void* allocate_on_host(std::size_t bytes) {
 Allocation::Allocation(Instance* space, std::size_t bytes)
     : space_(space ? space->shared_from_this() : nullptr), bytes_(bytes) {
   const std::size_t request = std::max<std::size_t>(bytes, 1);
-  memory_ = space ? space->allocate(request) : allocate_on_host(request);
+  if (space) {
+    memory_ = space->allocate(request);
+  } else {
+    std::tie(host_block_, memory_) = allocate_on_host(request);
+  }
 }
 
 Allocation::Allocation(void* memory, std::size_t bytes, std::shared_ptr<void> owner)
-    : owner_(std::move(owner)), memory_(memory), bytes_(bytes), borrowed_(true) {}
+    : owner_(std::move(owner)), memory_(memory), bytes_(bytes) {}
 
 Allocation::~Allocation() {
   if (space_) {
     space_->release(memory_);
-  } else if (!borrowed_) {
-    std::free(memory_);
+  } else {
+    std::free(host_block_);
   }
 }
 

@@ -34,7 +34,7 @@ class Allocation {
   std::shared_ptr<void> owner_;
   void* memory_ = nullptr;
   std::size_t bytes_;
-  bool borrowed_ = false;
+  void* host_block_ = nullptr;  ///< What to free, if the memory is the host's and not borrowed.
 };
 
 /// Workspaces for one backend's kernels: as many as there have been calls at once.
