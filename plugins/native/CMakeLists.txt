@@ -17,8 +17,13 @@ graft_add_plugin(native
   src/image/direct.cpp
   src/image/geometry.cpp
   src/image/interleaved.cpp
+  src/image/panelled.cpp
+  src/image/panels.cpp
+  src/image/patches.cpp
   src/image/pool.cpp
+  src/image/tapwise.cpp
   src/image/winograd.cpp
+  src/image/winograd_gradient.cpp
   src/product/blocking.cpp
   src/product/cost.cpp
   src/product/ending.cpp

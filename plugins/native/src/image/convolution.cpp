@@ -2,7 +2,9 @@
 
 #include "image/depthwise.hpp"
 #include "image/direct.hpp"
+#include "image/tapwise.hpp"
 #include "image/winograd.hpp"
+#include "image/winograd_gradient.hpp"
 
 namespace graft::native {
 
@@ -10,8 +12,9 @@ plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& 
   if (geometry.is_mostly_padding()) return {.reason = "the padding is too wide to copy"};
   plugin::Support support = support_for(geometry.x.dtype);
   if (!support.accepted || geometry.pass == Pass::filter_gradient) return support;
-  const bool interleaves =
-      Depthwise::suits(geometry, machine) || Winograd::choose(geometry, machine) != nullptr;
+  const bool interleaves = Depthwise::suits(geometry, machine) ||
+                           Tapwise::suits(geometry, machine) ||
+                           Winograd::choose(geometry, machine) != nullptr;
   return std::move(support).preferring(kC, interleaves
                                                ? channels_last(geometry.x.rank())
                                                : DirectConvolution::best_order(geometry, machine));
@@ -24,7 +27,13 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
     return std::make_unique<Depthwise>(geometry, machine, epilogue);
   }
   if (const WinogradRoutines* const transforms = Winograd::choose(geometry, machine)) {
+    if (geometry.pass == Pass::filter_gradient) {
+      return std::make_unique<WinogradFilterGradient>(geometry, *transforms, machine);
+    }
     return std::make_unique<Winograd>(geometry, *transforms, machine, epilogue);
+  }
+  if (Tapwise::suits(geometry, machine)) {
+    return std::make_unique<Tapwise>(geometry, machine, epilogue);
   }
   return std::make_unique<DirectConvolution>(geometry, machine, epilogue);
 }

@@ -32,37 +32,56 @@ Depthwise::Depthwise(const ConvolutionGeometry& geometry, const Machine& machine
                      const OptionalEpilogue& epilogue)
     : InterleavedConvolution(geometry, taps_first(geometry.w), machine, epilogue),
       machine_(machine),
-      source_(staged().x),
-      result_(staged().y),
+      source_(staged().source()),
+      result_(staged().target()),
       weights_(taps_first(geometry.w)),
       weight_bytes_(weights_.size() * bytes_of(weights_.dtype)) {
-  if (geometry.pass == Pass::data_gradient) std::swap(source_, result_);
+  choose_routines();
   list_lines();
   list_runs();
+  cut_boxes();
 
-  const ImageFloatRoutines& loops = machine.images(weights_.dtype);
   const Index channels = weights_.shape[0];
   const double cycles = static_cast<double>(geometry.y.size()) *
                         static_cast<double>(weights_.size() / channels) /
                         static_cast<double>(machine.floats(weights_.dtype).lanes);
   const bool sums = geometry.pass == Pass::filter_gradient;
-  routines_ = sums ? loops.depthwise_filter_gradient.data() : loops.depthwise.data();
   task_count_ = sums ? split_count(cycles) : machine.task_count(cycles);
 }
 
-/// The data gradient's pixels lie a stride apart, since only those share their taps.
-Depthwise::Part Depthwise::run_along(std::size_t axis, Index first, Index pixels) const {
+void Depthwise::choose_routines() {
+  const std::size_t axis = weights_.rank() - 1;
+  const Window& window = staged().params.window;
+  const Index stride = window.stride[axis - kSpatial];
+  const bool has_neighbours = window.dilation[axis - kSpatial] == 1 &&
+                              (stride == 1 || staged().pass != Pass::data_gradient);
+  const std::span<const DepthwiseRoutines> all = machine_.images(weights_.dtype).depthwise;
+  routines_ = all.data();
+  for (const DepthwiseRoutines& routines : all) {
+    if (has_neighbours && routines.taps == weights_.shape[axis] && routines.stride == stride) {
+      routines_ = &routines;
+    }
+  }
+}
+
+/// The data gradient's pixels lie a stride apart, since only those share their taps. It meets the
+/// taps in reverse order.
+Depthwise::Part Depthwise::run_along(std::size_t axis, Index first, Index pixels,
+                                     const DepthwiseRoutines& routines) const {
   const Window& window = staged().params.window;
   const Index stride = window.stride[axis - kSpatial];
   const bool backward = staged().pass == Pass::data_gradient;
+  const Index reach = (pixels - 1) * routines.stride + routines.taps;
+  const Index spacing = backward ? 1 : stride / routines.stride;
   Part run{first * result_.strides[axis], pixels, {}};
-  for (Index tap = 0; tap < weights_.shape[axis]; ++tap) {
+  for (Index tap = backward ? routines.taps - 1 : 0; tap < weights_.shape[axis];
+       tap += routines.taps) {
     const Index shift = tap * window.dilation[axis - kSpatial] - window.pad_before[axis - kSpatial];
     if (backward && (first - shift) % stride != 0) continue;
     const Index start = backward ? (first - shift) / stride : first * stride + shift;
     unsigned inside = 0;
-    for (Index i = 0; i < pixels; ++i) {
-      const Index position = start + i * (backward ? 1 : stride);
+    for (Index i = 0; i < reach; ++i) {
+      const Index position = start + i * spacing;
       if (position >= 0 && position < source_.shape[axis]) inside |= 1U << i;
     }
     if (inside == 0) continue;
@@ -72,11 +91,12 @@ Depthwise::Part Depthwise::run_along(std::size_t axis, Index first, Index pixels
 }
 
 void Depthwise::list_lines() {
+  const DepthwiseRoutines& single = machine_.images(weights_.dtype).depthwise.front();
   lines_ = {{0, 1, {{0, 0, 1}}}};
   for (std::size_t axis = kSpatial; axis + 1 < result_.rank(); ++axis) {
     for (const Part& outer : std::exchange(lines_, {})) {
       for (Index position = 0; position < result_.shape[axis]; ++position) {
-        const Part inner = run_along(axis, position, 1);
+        const Part inner = run_along(axis, position, 1, single);
         Part& line = lines_.emplace_back(Part{outer.result + inner.result, 1, {}});
         for (const DepthwiseTap& first : outer.taps) {
           for (const DepthwiseTap& second : inner.taps) {
@@ -94,14 +114,33 @@ void Depthwise::list_runs() {
   const Index stride = staged().params.window.stride[axis - kSpatial];
   const bool backward = staged().pass == Pass::data_gradient;
   const Index spacing = backward ? std::min(stride, width) : 1;
-  source_step_ = stride_times(source_.strides[axis], backward ? 1 : stride, width);
+  source_step_ = source_.strides[axis] *
+                 (backward ? 1 : std::min(stride / routines_->stride, source_.shape[axis]));
+  weight_step_ = backward ? -weights_.strides[axis] : weights_.strides[axis];
   result_step_ = result_.strides[axis] * spacing;
   const Index length = even_size(divide_up(width, spacing), kMaxRunPixels);
   for (Index start = 0; start < width; start += length * spacing) {
     for (Index first = start; first < std::min(start + spacing, width); ++first) {
-      runs_.push_back(run_along(axis, first, std::min(length, divide_up(width - first, spacing))));
+      runs_.push_back(
+          run_along(axis, first, std::min(length, divide_up(width - first, spacing)), *routines_));
     }
   }
+}
+
+/// A box is a run's way down a band of lines, so that it finds most rows in the first cache.
+void Depthwise::cut_boxes() {
+  // Each band reads again the rows that it shares with the last.
+  const Index kBandLines = 14;
+  // Three rows of a run and its results then take half of the cache.
+  const Index most_bytes = machine_.l1_bytes / 2 / (4 * (kMaxRunPixels + 2));
+  const Index channel_bytes = weights_.shape[0] * bytes_of(weights_.dtype);
+  // Two bands let two threads split an image as the layers around it do.
+  const Index lines = std::ssize(lines_);
+  const Index bands = lines <= kBandLines / 2 ? 1 : round_up(divide_up(lines, kBandLines), 2);
+  boxes_ = {{result_.shape[0], {1, 0, 0}},
+            {bands, {0, 1, 0}},
+            {divide_up(channel_bytes, most_bytes), {0, 0, 1}},
+            {std::ssize(runs_), {}}};
 }
 
 std::vector<plugin::Packing> Depthwise::packings() const {
@@ -128,7 +167,7 @@ void Depthwise::compute(const Restaging::Addresses& operands, const Ending& endi
     return;
   }
   machine_.host.parallel_for(task_count_, [&](Index task, std::size_t /*slot*/) {
-    do_task(task, {operands[kA], operands[kB], operands[kC], {}, {}, 0, 0, 0, &ending});
+    do_task(task, {operands[kA], operands[kB], operands[kC], &ending});
   });
 }
 
@@ -139,7 +178,7 @@ void Depthwise::sum_filter_gradient(const Restaging::Addresses& operands,
   };
   machine_.host.parallel_for(task_count_, [&](Index task, std::size_t /*slot*/) {
     std::memset(sums_of(task), 0, weight_bytes_);
-    do_task(task, {operands[kA], sums_of(task), operands[kB], {}, {}, 0, 0, 0, nullptr});
+    do_task(task, {operands[kA], sums_of(task), operands[kB], nullptr});
   });
   const BlockLoop add = machine_.floats(weights_.dtype).instruction(Opcode::add);
   for (Index task = 1; task < task_count_; ++task) {
@@ -150,23 +189,29 @@ void Depthwise::sum_filter_gradient(const Restaging::Addresses& operands,
 /// `whole` has the operands and the ending.
 void Depthwise::do_task(Index task, DepthwiseRun whole) const {
   const Index bytes = bytes_of(weights_.dtype);
+  const auto& routines =
+      staged().pass == Pass::filter_gradient ? routines_->add_filter_gradient : routines_->convolve;
   DepthwiseRun run = whole;
   run.source_step = source_step_;
+  run.weight_step = weight_step_;
   run.result_step = result_step_;
-  run.channels = weights_.shape[0];
-  const std::array<Axis, 3> nest{
-      Axis{result_.shape[0], {source_.strides[0], 0, result_.strides[0]}},
-      Axis{std::ssize(lines_), {0, 1, 0}}, Axis{std::ssize(runs_), {}}};
-  const Range share = Range{0, volume(nest)}.part(task, task_count_);
-  for_each_position(nest, share, [&](const Offsets& at, Index turn) {
-    const Part& line = lines_[at[kB]];
+  const Range share = Range{0, volume(boxes_)}.part(task, task_count_);
+  for_each_position(boxes_, share, [&](const Offsets& box, Index turn) {
     const Part& part = runs_[turn];
-    run.source = static_cast<const std::byte*>(whole.source) + at[kA] * bytes;
-    run.result =
-        static_cast<std::byte*>(whole.result) + (at[kC] + line.result + part.result) * bytes;
-    run.rows = line.taps;
+    const Index lanes = machine_.floats(weights_.dtype).lanes;
+    const Range vectors = Range{0, weights_.shape[0] / lanes}.part(box[2], boxes_[2].extent);
+    run.first_channel = vectors.first * lanes;
+    run.last_channel = box[2] + 1 == boxes_[2].extent ? weights_.shape[0] : vectors.last * lanes;
     run.columns = part.taps;
-    routines_[part.pixels - 1](run);
+    run.source = static_cast<const std::byte*>(whole.source) + box[0] * source_.strides[0] * bytes;
+    std::byte* const result =
+        static_cast<std::byte*>(whole.result) + (box[0] * result_.strides[0] + part.result) * bytes;
+    const Range band = Range{0, std::ssize(lines_)}.part(box[1], boxes_[1].extent);
+    for (const Part& line : std::span(lines_).subspan(band.first, band.size())) {
+      run.result = result + line.result * bytes;
+      run.rows = line.taps;
+      routines[part.pixels - 1](run);
+    }
   });
 }
 

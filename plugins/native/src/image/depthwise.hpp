@@ -23,9 +23,12 @@ class Depthwise : public InterleavedConvolution {
     std::vector<DepthwiseTap> taps;
   };
 
-  Part run_along(std::size_t axis, Index first, Index pixels) const;
+  Part run_along(std::size_t axis, Index first, Index pixels,
+                 const DepthwiseRoutines& routines) const;
+  void choose_routines();
   void list_lines();
   void list_runs();
+  void cut_boxes();
 
   Index scratch_bytes() const override;
   void compute(const Restaging::Addresses& operands, const Ending& ending,
@@ -36,9 +39,10 @@ class Depthwise : public InterleavedConvolution {
   const Machine& machine_;
   Layout source_, result_;  ///< For the filter gradient, x and dy.
   Layout weights_;
-  const DepthwiseRoutine* routines_;
+  const DepthwiseRoutines* routines_;
   std::vector<Part> lines_, runs_;  ///< Of one image, and of one line.
-  Index source_step_, result_step_;
+  Nest boxes_;  ///< Counts the image, the band of lines, the part of the channels and the run.
+  Index source_step_, weight_step_, result_step_;
   Index weight_bytes_, task_count_;
 };
 

@@ -9,6 +9,11 @@ namespace graft::native {
 
 inline constexpr Index kCacheLine = 64;
 
+/// Rounds up to an odd number of cache lines, a stride that spreads over all of a cache's sets.
+constexpr Index in_odd_lines(Index bytes) {
+  return (divide_up(bytes, kCacheLine) | 1) * kCacheLine;
+}
+
 /// Lays out the parts of a workspace, each on cache lines of its own.
 class WorkspaceLayout {
  public:

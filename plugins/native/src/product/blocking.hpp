@@ -22,6 +22,10 @@ struct Blocking {
 
   Index task_count() const { return splits * batch_parts * row_parts * column_parts; }
   bool packs_whole_b() const { return packing == Packing::each_call || packing == Packing::once; }
+  /// Where a block starts in a matrix of b that is packed whole.
+  Index packed_offset(Index tile, Index depth_block) const {
+    return (depth_block * tile_count + tile) * b_panel;
+  }
 
   Index strip_count, tile_count, depth_blocks;   ///< In all.
   Index block_strips, block_tiles, block_steps;  ///< In one block.

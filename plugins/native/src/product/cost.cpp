@@ -23,9 +23,12 @@ double tile_cycles(const Mapping& mapping, Index rows, Index columns) {
   constexpr double kSetUp = 12;
   // Breaks ties in favour of fewer loads, above all of b, which comes from further away.
   constexpr double kLoad = 0.03;
+  // With this many rows and columns, some of their addresses are loaded again at each step.
+  constexpr Index kCrowded = 11;
   const double sums = real(rows * columns);
-  const double step =
-      std::max({sums / 2, real(rows + columns) / 2, kLatency}) + kLoad * real(rows + 3 * columns);
+  const double step = std::max({sums / 2, real(rows + columns) / 2, kLatency}) +
+                      kLoad * real(rows + 3 * columns) +
+                      (columns > 2 && rows + columns >= kCrowded ? 0.5 : 0);
   return real(mapping.depth.count()) * step + sums * store_cycles(mapping) + kSetUp;
 }
 
@@ -72,7 +75,7 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
     for (Index rows = 1; rows <= std::min(kMaxTileRows, row_count); ++rows) {
       if (!floats.tile(mapping.form, rows, columns)) break;
       if (even_size(row_count, rows) != rows) continue;
-      const double cycles = matrix_cycles(mapping, rows, columns);
+      double cycles = matrix_cycles(mapping, rows, columns);
       if (cycles >= best) continue;
       best = cycles;
       mapping.tile_rows = rows;

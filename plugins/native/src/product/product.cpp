@@ -105,8 +105,7 @@ void Product::pack_whole_b(std::byte* target, const std::byte* b) const {
       const Index matrix = block / matrix_blocks;
       const Index depth_block = block % blocking.depth_blocks;
       const Index tile = block % matrix_blocks / blocking.depth_blocks * blocking.block_tiles;
-      const Index offset = matrix * plan_.packed_matrix +
-                           (depth_block * blocking.tile_count + tile) * blocking.b_panel;
+      const Index offset = matrix * plan_.packed_matrix + blocking.packed_offset(tile, depth_block);
       for_each_position(plan_.b_batch, {matrix, matrix + 1}, [&](Offsets at, Index /*turn*/) {
         worker.pack_b(Range{0, blocking.tile_count}.piece(tile, blocking.block_tiles), depth_block,
                       target + offset * bytes, b + at[kB] * bytes);

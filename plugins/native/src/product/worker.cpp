@@ -70,6 +70,7 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
   matrix_ = batch.first - 1;
   for_each_position(plan_.batch, batch, [&](const Offsets& at, Index /*turn*/) {
     ++matrix_;
+    const std::byte* const b = operands.b + at[kB] * floats_.bytes;
     strip_.c = c + at[kC] * floats_.bytes;
     for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
       for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
@@ -77,8 +78,12 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
         strip_.ending = now.ending;
         follower_ = now.follower;
         strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
-        strip_.b =
-            block_of_b(tiles.piece(tile, block_tiles), block, operands.b + at[kB] * floats_.bytes);
+        strip_.b = block_of_b(tiles.piece(tile, block_tiles), block, b);
+        if (blocking_.packs_whole_b()) {
+          const bool is_last = block + 1 == depth_blocks.last;
+          fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
+                      is_last ? depth_blocks.first : block + 1, b, strips.size());
+        }
         for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
           multiply_block(strips.piece(strip, blocking_.block_strips),
                          operands.a + at[kA] * floats_.bytes);
@@ -99,7 +104,19 @@ const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::b
   if (tiles != listed_tiles_) list_columns(tiles);
   if (depth_block != listed_depth_block_) list_steps(depth_block);
   if (blocking_.packing == Blocking::Packing::none) return b;
-  return b + (depth_block * blocking_.tile_count + tiles.first) * blocking_.b_panel * floats_.bytes;
+  return b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
+}
+
+/// Has this block's strips fetch the next block of a packed b, which may be as far as main memory.
+void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips) {
+  const Index step_bytes = mapping_.tile_columns * floats_.lanes * floats_.bytes;
+  // Quick enough to be done a few strips in, when there are many.
+  constexpr Index kSlowest = 16;
+  strip_.pace =
+      tiles.size() > 0 ? std::clamp(divide_up(step_bytes, strips), kSlowest, kCacheLine) : 0;
+  if (strip_.pace == 0) return;
+  strip_.ahead = b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
+  fetch_end_ = b + blocking_.packed_offset(tiles.last, depth_block) * floats_.bytes;
 }
 
 void Worker::pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b) {
@@ -134,6 +151,8 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
     strip_.columns = tables_.columns;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
+    strip_.ahead += strip_.pace * whole_tiles * strip_.step_count;
+    if (strip_.ahead >= fetch_end_) strip_.pace = 0;
     if (spare_columns < width) {
       strip_.columns += whole_tiles * width;
       strip_.tile_count = 1;

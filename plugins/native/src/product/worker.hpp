@@ -65,6 +65,7 @@ class Worker {
   void list_columns(Range tiles);
   void list_b_lanes(Range vectors);
   const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
+  void fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips);
   void multiply_block(Range strips, const std::byte* a);
 
   const ProductPlan& plan_;
@@ -77,6 +78,7 @@ class Worker {
   Strip strip_{};
   Epilogue::Follower* follower_ = nullptr;  ///< Set while the last block of the depth runs.
   Index matrix_ = 0;
+  const std::byte* fetch_end_ = nullptr;
 
   // What the tables and packed_b_ hold, which the next matrix of a batch can often use again.
   Index listed_depth_block_ = -1;

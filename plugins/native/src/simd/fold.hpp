@@ -12,6 +12,12 @@ struct SumFold : operation::Sum {
   using Total = double;
   static constexpr T kIdentity = 0;
   static HWY_INLINE void merge(Total& total, T part) { total += part; }
+  static HWY_INLINE void merge_lanes(Total* totals, const T* parts) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kLanes<T>; i += kLanes<Total>) {
+      store(Add(load(totals + i), load_widened(parts + i)), totals + i);
+    }
+  }
 };
 
 template <class T, class Operation, int kSign>
@@ -20,6 +26,9 @@ struct ExtremeFold : Operation {
   static constexpr T kIdentity = -kSign * kInfinity<T>;
   static HWY_INLINE void merge(Total& total, T part) {
     total = GetLane(Operation::apply(splat(total), splat(part)));
+  }
+  static HWY_INLINE void merge_lanes(Total* totals, const T* parts) {
+    store(Operation::apply(load(totals), load(parts)), totals);
   }
 };
 
@@ -78,10 +87,9 @@ void fold_each_column(void* totals, const void* values, Index rows, Index width,
   const Index rest = width % kLanes<T>;
   T folded[kLanes<T>];
   for (Index column = 0; column < width - rest; column += kLanes<T>) {
-    store(fold_vectors<Fold>(first + column, rows, width, kLanes<T>), folded);
-    for (Index i = 0; i < kLanes<T>; ++i) {
-      Fold::merge(total[column + i], folded[i]);
-    }
+    // Rows as long as a box come one at a time.
+    if (rows > 1) store(fold_vectors<Fold>(first + column, rows, width, kLanes<T>), folded);
+    Fold::merge_lanes(total + column, rows > 1 ? folded : first + column);
   }
   if (rest == 0) return;
   store(fold_vectors<Fold>(first + width - rest, rows, width, rest), folded);

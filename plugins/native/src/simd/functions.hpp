@@ -20,11 +20,12 @@ struct FunctionConstants<float> {
   /// Enough that each series' remainder is under half an ulp.
   static constexpr std::size_t kSineTerms = 4, kCosineTerms = 5, kArctangentTerms = 8;
   /// Past this the error function rounds to one.
-  static constexpr float kErfLimit = 4;
-  /// log(erfc(x)) / x, lowest power first: minimax for erf's relative error, which is 3.6e-8.
-  static constexpr std::array kLogErfc{-0x1.20dd76p+0F, -0x1.45f29ap-1F,  -0x1.a520aap-4F,
-                                       0x1.3c9034p-6F,  -0x1.ae9506p-13F, -0x1.483a7ep-10F,
-                                       0x1.8fa86ep-12F, -0x1.55ab9ep-15F};
+  static constexpr float kErfLimit = 3.92F;
+  /// erf(x) / x as a quotient of polynomials in x^2, lowest power first: minimax, to 1.9e-8.
+  static constexpr std::array kErfAbove{0x1.20dd74p+0F, 0x1.85f3e0p-3F,  0x1.b01e20p-5F,
+                                        0x1.ed914cp-9F, 0x1.2ab8b0p-12F, 0x1.132880p-19F};
+  static constexpr std::array kErfBelow{1.0F,           0x1.011020p-1F,  0x1.d3641ep-4F,
+                                        0x1.ea82f8p-7F, 0x1.30c088p-10F, 0x1.3f8962p-15F};
   /// The logarithm of the largest power: just short of overflow and of the subnormals.
   static constexpr float kLargestLog = 87;
 };
@@ -36,7 +37,7 @@ struct FunctionConstants<double> {
   static constexpr double kLargestAngle = 0x1p32;
   static constexpr std::size_t kSineTerms = 8, kCosineTerms = 9, kArctangentTerms = 19;
   static constexpr double kErfLimit = 6;
-  /// To a relative error of 2.6e-16.
+  /// log(erfc(x)) / x, lowest power first: minimax for erf, to a relative error of 2.6e-16.
   static constexpr std::array kLogErfc{
       -0x1.20dd750429b6cp+0,  -0x1.45f306dc9cc1bp-1,  -0x1.a4f4e2a14c201p-4,
       0x1.3966856f907f0p-6,   0x1.b6b76497ba286p-13,  -0x1.bca740162fcd7p-10,
@@ -96,10 +97,19 @@ class Functions : Elementary<T> {
     return {E::exp_less_one(at_least(splat(-F::kLargestLog), x)), Lt(x, splat(F::kLargestLog))};
   }
 
-  /// 1 - exp(log(erfc(x))), which needs no cases: it neither cancels near 0 nor overshoots 1.
   static HWY_INLINE V erf(V x) {
-    const V size = at_most(splat(F::kErfLimit), Abs(x));
-    return CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x);
+    const V limit = splat(F::kErfLimit);
+    if constexpr (std::is_same_v<T, float>) {
+      const V square = Mul(x, x);
+      const V quotient = Div(Mul(Abs(x), E::polynomial(square, F::kErfAbove)),
+                             E::polynomial(square, F::kErfBelow));
+      const V one = splat<T>(1);
+      return CopySign(IfThenElse(Gt(Abs(x), limit), one, at_most(one, quotient)), x);
+    } else {
+      // 1 - exp(log(erfc(x))) needs no cases: it neither cancels near 0 nor overshoots 1.
+      const V size = at_most(limit, Abs(x));
+      return CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x);
+    }
   }
 
   static HWY_INLINE Attempt round(V x, V /*unused*/) { return {Round(x), all()}; }

@@ -35,6 +35,11 @@ inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
 inline constexpr Index kRegisters = HWY_MAX_BYTES == 64 || HWY_ARCH_ARM_A64 ? 32 : 16;
 
+/// Whether this is float32 on a recent CPU, for which special cases are worth compiling.
+template <class T>
+inline constexpr bool kIsTuned =
+    sizeof(T) == 4 && (HWY_MAX_BYTES > 16 || HWY_ARCH_ARM_A64) && kLanes<T> > 1;
+
 /// Whether loads and stores under a mask are safe at a buffer's end, and as fast as whole ones.
 inline constexpr bool kHasMaskedMemory = HWY_MEM_OPS_MIGHT_FAULT == 0;
 
@@ -51,6 +56,12 @@ HWY_INLINE Vector<T> load(const T* source) {
 template <class T>
 HWY_INLINE void store(Vector<T> vector, T* target) {
   StoreU(vector, kFull<T>, target);
+}
+
+/// As many elements as a vector of doubles holds.
+HWY_INLINE Vector<double> load_widened(const double* source) { return load(source); }
+HWY_INLINE Vector<double> load_widened(const float* source) {
+  return PromoteTo(kFull<double>, LoadU(Rebind<float, ScalableTag<double>>(), source));
 }
 
 /// Loads fewer elements than a vector holds, half by half. The other lanes are zero.
@@ -105,10 +116,30 @@ HWY_INLINE void store_first(Vector<T> vector, T* target, Index count) {
   }
 }
 
+/// The even and the odd elements of two consecutive vectors.
+template <class T>
+HWY_INLINE void deinterleave(Vector<T> low, Vector<T> high, Vector<T>& even, Vector<T>& odd) {
+#if HWY_TARGET == HWY_SCALAR
+  even = low;
+  odd = high;
+#else
+  even = ConcatEven(kFull<T>, high, low);
+  odd = ConcatOdd(kFull<T>, high, low);
+#endif
+}
+
 /// Like load_first, for elements `stride` apart.
 template <class T>
 HWY_INLINE Vector<T> load_strided(const T* source, Index stride, Index count) {
   if (HWY_LIKELY(stride == 1)) return load_first(source, count);
+  if (stride == 2) {
+    const Index rest = 2 * count - 1 - kLanes<T>;
+    Vector<T> even;
+    Vector<T> odd;
+    deinterleave<T>(load_first(source, 2 * count - 1),
+                    rest > 0 ? load_first(source + kLanes<T>, rest) : splat<T>(0), even, odd);
+    return even;
+  }
   T lanes[kLanes<T>] = {};
   for (Index i = 0; i < count; ++i) {
     lanes[i] = source[i * stride];
@@ -124,18 +155,6 @@ HWY_INLINE void store_strided(Vector<T> vector, T* target, Index stride, Index c
   for (Index i = 0; i < count; ++i) {
     target[i * stride] = lanes[i];
   }
-}
-
-/// The even and the odd elements of two consecutive vectors.
-template <class T>
-HWY_INLINE void deinterleave(Vector<T> low, Vector<T> high, Vector<T>& even, Vector<T>& odd) {
-#if HWY_TARGET == HWY_SCALAR
-  even = low;
-  odd = high;
-#else
-  even = ConcatEven(kFull<T>, high, low);
-  odd = ConcatOdd(kFull<T>, high, low);
-#endif
 }
 
 /// Loads 128 bits from every `kBlockLanes`-th of `offsets`.
@@ -195,15 +214,23 @@ HWY_INLINE V at_most(V bound, V x) {
   return kNanPicksSecond ? Min(bound, x) : IfThenElse(Lt(bound, x), bound, x);
 }
 
-/// NaN if either is NaN: a mask's set bits are one.
+/// `value`, but NaN where `x` is. That takes one instruction under a mask, or else a mask's set
+/// bits.
+template <class V>
+HWY_INLINE V keeping_nan(V x, V value) {
+  if constexpr (kHasMaskedMemory) return IfThenElse(Eq(x, x), value, x);
+  return Or(value, VecFromMask(DFromV<V>(), IsNaN(x)));
+}
+
+/// NaN if either is NaN.
 template <class V>
 HWY_INLINE V maximum(V a, V b) {
-  return Or(at_least(a, b), VecFromMask(DFromV<V>(), IsNaN(a)));
+  return keeping_nan(a, at_least(a, b));
 }
 
 template <class V>
 HWY_INLINE V minimum(V a, V b) {
-  return Or(at_most(a, b), VecFromMask(DFromV<V>(), IsNaN(a)));
+  return keeping_nan(a, at_most(a, b));
 }
 
 /// Combines all lanes by `Operation::apply`.

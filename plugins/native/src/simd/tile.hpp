@@ -111,8 +111,7 @@ class Tile {
   using V = Vector<T>;
 
   /// The other tiles end by way of memory, which spares the time to compile this for each shape.
-  static constexpr bool kEndsInRegisters =
-      sizeof(T) == 4 && (HWY_MAX_BYTES > 16 || HWY_ARCH_ARM_A64) && kLanes<T> > 1;
+  static constexpr bool kEndsInRegisters = kIsTuned<T>;
 
   /// Small tiles have no slot to spare for one more load.
   static constexpr bool kFetchesAhead = kForm == Form::outer && kColumns > 1 && kRows > 2;

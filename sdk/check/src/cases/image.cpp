@@ -98,6 +98,8 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"3x3_unpadded", kTuned, {1, 32, 21, 26}, {3, 3}}, 16},
           {{"3x3_wide_padding", kTuned, {3, 24, 5, 6}, {3, 3}, window_of(1, 3)}, 21},
           {{"3x3_small_images", kTuned, {37, 33, 2, 2}, {3, 3}, same}, 67},
+          {{"many_channels_uneven", kEverything, {2, 49, 9, 12}, {2, 3}, kUneven}, 67},
+          {{"many_channels_stride2", kTuned, {5, 48, 19, 17}, {3, 3}, window_of(2, 1)}, 48},
           {{"large_batch", kTuned, {67, 4, 8, 8}, {3, 3}}, 8},
           {{"large_image", kTuned, {1, 3, 70, 131}, {3, 3}, same}, 5},
       });

@@ -7,14 +7,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
 
-template <class T, Index kPixels>
+/// Each element of the source is loaded once for all the pixels whose `kTaps` neighbouring taps
+/// reach it. Those of the next pixel start `kStride` elements further on.
+template <class T, Index kPixels, Index kTaps, Index kStride>
 class DepthwiseLoops {
  public:
   static void convolve(const DepthwiseRun& job) {
     const DepthwiseRun run = job;
     const Ender<T> ender(*run.ending);
-    for (Index next = 0; next < run.channels; next += kLanes<T>) {
-      const Index channel = std::min(next, run.channels - kLanes<T>);
+    for (Index next = run.first_channel; next < run.last_channel; next += kLanes<T>) {
+      const Index channel = std::min(next, run.last_channel - kLanes<T>);
       V sums[kPixels];
       GRAFT_UNROLL
       for (V& sum : sums) {
@@ -23,9 +25,10 @@ class DepthwiseLoops {
       for (const DepthwiseTap& row : run.rows) {
         const T* const source = static_cast<const T*>(run.source) + row.source + channel;
         const T* const weights = static_cast<const T*>(run.weights) + row.weight + channel;
-        for (const DepthwiseTap& tap : run.columns) {
-          add_tap(sums, source + tap.source, run.source_step, load(weights + tap.weight),
-                  tap.pixels);
+        for (const DepthwiseTap& column : run.columns) {
+          V taps[kTaps];
+          load_spaced(taps, weights + column.weight, run.weight_step);
+          multiply<false>(sums, taps, source + column.source, run.source_step, column.inside);
         }
       }
       GRAFT_UNROLL
@@ -37,20 +40,26 @@ class DepthwiseLoops {
 
   static void add_filter_gradient(const DepthwiseRun& job) {
     const DepthwiseRun run = job;
-    for (Index next = 0; next < run.channels; next += kLanes<T>) {
-      const Index channel = std::min(next, run.channels - kLanes<T>);
+    for (Index next = run.first_channel; next < run.last_channel; next += kLanes<T>) {
+      const Index channel = std::min(next, run.last_channel - kLanes<T>);
       const auto counted = FirstN(kFull<T>, next - channel);
       V slopes[kPixels];
-      GRAFT_UNROLL
-      for (Index i = 0; i < kPixels; ++i) {
-        slopes[i] = load(static_cast<const T*>(run.result) + i * run.result_step + channel);
-      }
+      load_spaced(slopes, static_cast<const T*>(run.result) + channel, run.result_step);
       for (const DepthwiseTap& row : run.rows) {
         const T* const source = static_cast<const T*>(run.source) + row.source + channel;
         T* const totals = static_cast<T*>(run.weights) + row.weight + channel;
-        for (const DepthwiseTap& tap : run.columns) {
-          const V sum = dot(slopes, source + tap.source, run.source_step, tap.pixels);
-          store(Add(load(totals + tap.weight), IfThenZeroElse(counted, sum)), totals + tap.weight);
+        for (const DepthwiseTap& column : run.columns) {
+          V taps[kTaps];
+          GRAFT_UNROLL
+          for (V& tap : taps) {
+            tap = splat<T>(0);
+          }
+          multiply<true>(slopes, taps, source + column.source, run.source_step, column.inside);
+          GRAFT_UNROLL
+          for (Index i = 0; i < kTaps; ++i) {
+            T* const total = totals + column.weight + i * run.weight_step;
+            store(Add(load(total), IfThenZeroElse(counted, taps[i])), total);
+          }
         }
       }
     }
@@ -58,35 +67,31 @@ class DepthwiseLoops {
 
  private:
   using V = Vector<T>;
-  static constexpr unsigned kAll = (1U << kPixels) - 1;
+  static constexpr Index kReach = (kPixels - 1) * kStride + kTaps;
 
-  static HWY_INLINE bool has(unsigned pixels, Index i) { return ((pixels >> i) & 1) != 0; }
-
-  static HWY_INLINE void add_pixels(V* sums, const T* source, Index step, V weight,
-                                    unsigned pixels) {
+  template <std::size_t kCount>
+  static HWY_INLINE void load_spaced(V (&vectors)[kCount], const T* first, Index step) {
     GRAFT_UNROLL
-    for (Index i = 0; i < kPixels; ++i) {
-      if (HWY_LIKELY(has(pixels, i))) sums[i] = MulAdd(load(source + i * step), weight, sums[i]);
+    for (std::size_t i = 0; i < kCount; ++i, first += step) {
+      vectors[i] = load(first);
     }
   }
 
-  /// Away from the edges, the constant spares a test for each pixel.
-  static HWY_INLINE void add_tap(V* sums, const T* source, Index step, V weight, unsigned pixels) {
-    if (HWY_LIKELY(pixels == kAll)) {
-      add_pixels(sums, source, step, weight, kAll);
-    } else {
-      add_pixels(sums, source, step, weight, pixels);
+  /// Adds each product of the source with a pixel to its tap, or with a tap to its pixel.
+  template <bool kToTaps>
+  static HWY_INLINE void multiply(V* pixels, V* taps, const T* source, Index step,
+                                  unsigned inside) {
+    _Pragma("GCC unroll 32") for (Index i = 0; i < kReach; ++i, source += step) {
+      if (HWY_UNLIKELY(((inside >> i) & 1) == 0)) continue;
+      const V element = load(source);
+      GRAFT_UNROLL
+      for (Index tap = 0; tap < kTaps; ++tap) {
+        const Index pixel = (i - tap) / kStride;
+        if (pixel < 0 || pixel >= kPixels || pixel * kStride + tap != i) continue;
+        V& sum = kToTaps ? taps[tap] : pixels[pixel];
+        sum = MulAdd(element, kToTaps ? pixels[pixel] : taps[tap], sum);
+      }
     }
-  }
-
-  static HWY_INLINE V dot(const V* slopes, const T* source, Index step, unsigned pixels) {
-    V halves[2] = {splat<T>(0), splat<T>(0)};
-    GRAFT_UNROLL
-    for (Index i = 0; i < kPixels; ++i) {
-      V& half = halves[i % 2];
-      if (HWY_LIKELY(has(pixels, i))) half = MulAdd(load(source + i * step), slopes[i], half);
-    }
-    return Add(halves[0], halves[1]);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "simd/image_routines.hpp"
 #include "simd/lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,6 +33,20 @@ class Ender {
   const T* bias_;
   const T* residual_;
 };
+
+template <class T>
+void end_pixels(const PixelSums& job, const Ending& ending) {
+  const PixelSums line = job;
+  const Ender<T> ender(ending);
+  for (Index pixel = 0; pixel < line.pixels; ++pixel) {
+    const T* const sums = static_cast<const T*>(line.sums) + pixel * line.sums_step;
+    T* const result = static_cast<T*>(line.result) + pixel * line.result_step;
+    for (Index next = line.first; next < line.last; next += kLanes<T>) {
+      const Index filter = std::min(next, line.last - kLanes<T>);
+      ender.end(Add(load(sums + (filter - line.first)), ender.bias(filter)), result + filter);
+    }
+  }
+}
 
 }  // namespace graft::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -32,6 +32,20 @@ struct TwoResults {
     y[0] = Add(Add(m[1], m[2]), m[0]);
     y[1] = Add(Sub(m[1], m[2]), m[3]);
   }
+
+  static HWY_INLINE void slope(const V* dy, V* points) {
+    points[0] = dy[0];
+    points[1] = Add(dy[0], dy[1]);
+    points[2] = Sub(dy[0], dy[1]);
+    points[3] = dy[1];
+  }
+
+  static HWY_INLINE void tap(const V* m, V* dw) {
+    const V even = Mul(Add(m[1], m[2]), splat<T>(0.5));
+    dw[0] = Add(m[0], even);
+    dw[1] = Mul(Sub(m[1], m[2]), splat<T>(0.5));
+    dw[2] = Add(even, m[3]);
+  }
 };
 
 /// F(4, 3), which evaluates them at 0, p, -p, q, -q and infinity.
@@ -43,6 +57,10 @@ struct FourResults {
   /// Their powers are exact.
   static constexpr T kP = 0.625, kQ = 1.5;
   static constexpr T kPP = kP * kP, kQQ = kQ * kQ;
+  /// One over the product of a point's distances from the other finite ones.
+  static constexpr T kAtZero = 1 / (kPP * kQQ);
+  static constexpr T kAtP = 1 / (2 * kPP * (kPP - kQQ));
+  static constexpr T kAtQ = 1 / (2 * kQQ * (kQQ - kPP));
 
   static HWY_INLINE void patch(const V* d, V* points) {
     points[0] = patch_end(d);
@@ -51,11 +69,10 @@ struct FourResults {
     points[5] = patch_end(d + 1);
   }
 
-  /// Each value is divided by the product of its point's distances from the other finite ones.
   static HWY_INLINE void filter(const V* g, V* points) {
-    points[0] = Mul(g[0], splat(1 / (kPP * kQQ)));
-    filter_pair(g, kP, 1 / (2 * kPP * (kPP - kQQ)), points + 1);
-    filter_pair(g, kQ, 1 / (2 * kQQ * (kQQ - kPP)), points + 3);
+    points[0] = Mul(g[0], splat(kAtZero));
+    filter_pair(g, kP, kAtP, points + 1);
+    filter_pair(g, kQ, kAtQ, points + 3);
     points[5] = g[2];
   }
 
@@ -68,6 +85,21 @@ struct FourResults {
     y[1] = MulAdd(splat(kP), p_odd, Mul(splat(kQ), q_odd));
     y[2] = MulAdd(splat(kPP), p_even, Mul(splat(kQQ), q_even));
     y[3] = MulAdd(splat(kPP * kP), p_odd, MulAdd(splat(kQQ * kQ), q_odd, m[5]));
+  }
+
+  static HWY_INLINE void slope(const V* dy, V* points) {
+    points[0] = dy[0];
+    pair(MulAdd(splat(kPP), dy[2], dy[0]), kP, MulAdd(splat(kPP), dy[3], dy[1]), points + 1);
+    pair(MulAdd(splat(kQQ), dy[2], dy[0]), kQ, MulAdd(splat(kQQ), dy[3], dy[1]), points + 3);
+    points[5] = dy[3];
+  }
+
+  static HWY_INLINE void tap(const V* m, V* dw) {
+    const V p_even = Mul(splat(kAtP), Add(m[1], m[2]));
+    const V q_even = Mul(splat(kAtQ), Add(m[3], m[4]));
+    dw[0] = MulAdd(splat(kAtZero), m[0], Add(p_even, q_even));
+    dw[1] = MulAdd(splat(kP * kAtP), Sub(m[1], m[2]), Mul(splat(kQ * kAtQ), Sub(m[3], m[4])));
+    dw[2] = MulAdd(splat(kPP), p_even, MulAdd(splat(kQQ), q_even, m[5]));
   }
 
  private:
@@ -152,23 +184,36 @@ struct ResultSquare {
   }
 };
 
-template <class T, class Method>
-void transform_patch(void* points, Index point_stride, const void* const* pixels, Index channels) {
-  for (Index next = 0; next < channels; next += kLanes<T>) {
-    const Index channel = std::min(next, channels - kLanes<T>);
-    transform_square<T, Method::kSide, Method::kSide, Method::patch>(
+template <class T, Index kFrom, Index kTo, auto kAlongLine>
+void transform_pixels(void* points, Index point_stride, const void* const* pixels, Index first,
+                      Index last) {
+  for (Index next = first; next < last; next += kLanes<T>) {
+    const Index channel = std::min(next, last - kLanes<T>);
+    transform_square<T, kFrom, kTo, kAlongLine>(
         PatchSquare<T>{pixels, channel},
-        SpacedSquare<T>{static_cast<T*>(points) + channel, point_stride});
+        SpacedSquare<T>{static_cast<T*>(points) + (channel - first), point_stride});
+  }
+}
+
+template <class T, class Method>
+void transform_taps(void* taps, Index tap_stride, const void* points, Index point_stride,
+                    Index filters) {
+  for (Index next = 0; next < filters; next += kLanes<T>) {
+    const Index filter = std::min(next, filters - kLanes<T>);
+    transform_square<T, Method::kSide, 3, Method::tap>(
+        SpacedSquare<const T>{static_cast<const T*>(points) + filter, point_stride},
+        SpacedSquare<T>{static_cast<T*>(taps) + filter, tap_stride});
   }
 }
 
 template <class T, class Method>
 void transform_filters(void* points, Index point_stride, const void* taps, Index channels,
-                       Index width) {
+                       Index width, bool turned) {
+  const T* const first = static_cast<const T*>(taps) + (turned ? 8 * width : 0);
   for (Index channel = 0; channel < channels; ++channel) {
     for (Index i = 0; i < width; i += kLanes<T>) {
       transform_square<T, 3, Method::kSide, Method::filter>(
-          SpacedSquare<const T>{static_cast<const T*>(taps) + channel * 9 * width + i, width},
+          SpacedSquare<const T>{first + channel * 9 * width + i, turned ? -width : width},
           SpacedSquare<T>{static_cast<T*>(points) + channel * width + i, point_stride});
     }
   }
@@ -187,9 +232,13 @@ void transform_results(void* const* pixels, const void* points, Index point_stri
 }
 
 template <class T, class Method>
-inline constexpr WinogradRoutines kWinogradRoutines{Method::kSide, transform_patch<T, Method>,
-                                                    transform_filters<T, Method>,
-                                                    transform_results<T, Method>};
+inline constexpr WinogradRoutines kWinogradRoutines{
+    Method::kSide,
+    transform_pixels<T, Method::kSide, Method::kSide, Method::patch>,
+    transform_filters<T, Method>,
+    transform_results<T, Method>,
+    transform_pixels<T, Method::kSide - 2, Method::kSide, Method::slope>,
+    transform_taps<T, Method>};
 
 }  // namespace graft::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -54,14 +54,6 @@ class Scanner {
     return kReduction == Reduction::min ? minimum(a, b) : maximum(a, b);
   }
 
-  static HWY_INLINE V widened(const T* x) {
-    if constexpr (std::is_same_v<T, double>) {
-      return load(x);
-    } else {
-      return PromoteTo(kFull<double>, LoadU(Rebind<T, ScalableTag<double>>(), x));
-    }
-  }
-
   static HWY_INLINE void narrow(V values, T* y) {
     if constexpr (std::is_same_v<T, double>) {
       store(values, y);
@@ -98,7 +90,7 @@ class Scanner {
       const auto last = IndicesFromVec(kFull<double>, splat<std::int64_t>(kWidth - 1));
       V totals = splat(total);
       for (; i + kWidth <= count; i += kWidth) {
-        const V scanned = scan_lanes(widened(x + i));
+        const V scanned = scan_lanes(load_widened(x + i));
         if (y) narrow(apply_lanes(splat(carry), apply_lanes(totals, scanned)), y + i);
         totals = apply_lanes(totals, TableLookupLanes(scanned, last));
       }
@@ -143,7 +135,7 @@ class Scanner {
       Index i = 0;
       if constexpr (kIsFloat) {
         for (; i + kWidth <= width; i += kWidth) {
-          const V values = apply_lanes(load(totals + i), widened(x + i));
+          const V values = apply_lanes(load(totals + i), load_widened(x + i));
           store(values, totals + i);
           narrow(values, y + i);
         }

@@ -1,0 +1,80 @@
+#include "image/panels.hpp"
+
+#include "loops/workspace.hpp"
+
+namespace graft::native {
+
+FilterPanels::FilterPanels(Terms terms, Index filters, const FloatRoutines& floats)
+    : floats_(floats), filters_(filters) {
+  // A lower tile would load about as much as it multiplies.
+  constexpr Index kLeastRows = 6;
+  // A taller one would keep some of its addresses in memory while it fetches ahead.
+  constexpr Index kMostLines = 10;
+  const Index vectors = divide_up(filters, floats.lanes);
+  Index columns = kMaxTileColumns;
+  while (!floats.tile(Form::outer, kLeastRows, columns)) {
+    --columns;
+  }
+  columns = even_size(vectors, columns);
+  while (tile_rows_ + columns > kMostLines || !floats.tile(Form::outer, tile_rows_, columns)) {
+    --tile_rows_;
+  }
+  width_ = columns * floats.lanes;
+  count_ = divide_up(vectors, columns);
+  for (Index term = 0; term < terms.count; ++term) {
+    steps_.push_back({term * terms.stride, term * width_});
+  }
+  for (Index first = 0; first < width_; first += floats.lanes) {
+    columns_.push_back({0, first, first, 0, static_cast<std::int32_t>(floats.lanes)});
+  }
+}
+
+Range FilterPanels::part(Index index, Index parts) const {
+  const Range whole = Range{0, most_parts()}.part(index, parts);
+  return {whole.first, index + 1 == parts ? count_ : whole.last};
+}
+
+void FilterPanels::gather(Index panel, Index filter_stride, std::span<const Index> offsets,
+                          std::byte* target, const std::byte* w) const {
+  const Range filters = filters_of({panel, panel + 1});
+  std::array<Index, kMaxTileColumns * kMaxLanes> lanes;
+  for (Index i = 0; i < width_; ++i) {
+    lanes[i] = std::min(filters.first + i, filters.last - 1) * filter_stride;
+  }
+  std::array<Index, kMaxTileColumns> used;
+  used.fill(floats_.lanes);
+  const Index vectors = std::ssize(columns_);
+  floats_.pack(
+      {lanes.data(), used.data(), vectors, offsets.data(), std::ssize(offsets), vectors, 0}, target,
+      w);
+}
+
+void FilterPanels::multiply(Index panel, std::span<const Place> rows, Index terms,
+                            const Operands& operands) const {
+  if (rows.empty()) return;
+  const Index columns = divide_up(filters_of({panel, panel + 1}).size(), floats_.lanes);
+  const Index strips = divide_up(std::ssize(rows), tile_rows_);
+  const Index height = divide_up(std::ssize(rows), strips);
+  const Index tall_strips = std::ssize(rows) - strips * (height - 1);
+  Strip strip{};
+  strip.a = operands.source;
+  strip.b = operands.panel;
+  strip.c = operands.sums;
+  strip.rows = rows.data();
+  strip.columns = columns_.data();
+  strip.tile_count = 1;
+  strip.steps = steps_.data();
+  strip.step_count = terms;
+  strip.alpha = 1;
+  strip.beta = operands.adds ? 1 : 0;
+  strip.ahead = operands.next;
+  strip.pace = std::min(divide_up(width_ * floats_.bytes, strips), kCacheLine);
+  for (Index i = 0; i < strips; ++i) {
+    const Index count = i < tall_strips ? height : height - 1;
+    floats_.tile(Form::outer, count, columns)(strip);
+    strip.rows += count;
+    strip.ahead += strip.pace * strip.step_count;
+  }
+}
+
+}  // namespace graft::native

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "loops/range.hpp"
+
+namespace graft::native {
+
+/// Matrices [term][filter], cut into panels as wide as a register tile, and their products with
+/// rows of a source. There must be at least a vector of filters.
+class FilterPanels {
+ public:
+  /// How many terms a sum has at most, and how far apart they lie in the source.
+  struct Terms {
+    Index count, stride;
+  };
+
+  FilterPanels(Terms terms, Index filters, const FloatRoutines& floats);
+
+  Index count() const { return count_; }
+  Index width() const { return width_; }
+  Index bytes() const { return std::ssize(steps_) * width_ * floats_.bytes; }  ///< Of one panel.
+
+  /// The last panel steps back if it would hold less than a vector.
+  Range filters_of(Range panels) const {
+    return {std::min(panels.first * width_, filters_ - floats_.lanes),
+            std::min(panels.last * width_, filters_)};
+  }
+
+  /// Threads share the panels in parts that have no filter in common.
+  Index most_parts() const { return std::max<Index>(filters_ / width_, 1); }
+  Range part(Index index, Index parts) const;
+
+  /// Packs w[filter * filter_stride + offset] as [offset][filter], for one panel's filters.
+  void gather(Index panel, Index filter_stride, std::span<const Index> offsets, std::byte* target,
+              const std::byte* w) const;
+
+  struct Operands {
+    const std::byte* source;
+    const std::byte* panel;
+    std::byte* sums;        ///< Whole vectors are written.
+    const std::byte* next;  ///< Up to a panel's bytes to fetch meanwhile.
+    bool adds;
+  };
+  /// `rows` are offsets in the source and the sums.
+  void multiply(Index panel, std::span<const Place> rows, Index terms,
+                const Operands& operands) const;
+
+ private:
+  const FloatRoutines& floats_;
+  Index filters_, tile_rows_ = kMaxTileRows, width_, count_;
+  std::vector<Step> steps_;
+  std::vector<Place> columns_;
+};
+
+}  // namespace graft::native
