@@ -83,6 +83,7 @@ Expression::Value Expression::computed_value(const MapProgram& program,
     value.loop = cast_loop(dtype, result_of(instruction), machine);
   } else if (is_float(dtype)) {
     value.loop = machine.floats(dtype).instruction(opcode);
+    value.fetches = fetches_spares(opcode);
   } else {
     value.loop = integer_loop(opcode, dtype, machine);
   }

@@ -21,6 +21,7 @@ struct Expression {
     BlockLoop loop = nullptr;  ///< Of a computed value, like its arguments.
     std::vector<std::size_t> arguments{};
     bool takes_singles = false;  ///< Whether the loop reads one element of a uniform argument.
+    bool fetches = false;        ///< Whether the loop fetches its spare arguments.
   };
 
   /// `operands` are the program's inputs, then whatever it writes.

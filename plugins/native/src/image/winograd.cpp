@@ -24,8 +24,6 @@ const WinogradRoutines* Winograd::choose(const ConvolutionGeometry& geometry,
   // The direct method is more exact, and needs no other layout.
   constexpr double kClearGain = 0.85;
   if (!has_patches(geometry)) return nullptr;
-  if (int k = -1; k >= 0)
-    return k ? &machine.images(geometry.x.dtype).winograd[k / 2 - 2] : nullptr;
 
   const FloatRoutines& floats = machine.floats(geometry.x.dtype);
   const Shape& shape = geometry.target().shape;
@@ -59,7 +57,7 @@ Winograd::Winograd(const ConvolutionGeometry& geometry, const WinogradRoutines& 
       patch_stride_(round_up(std::max(geometry.x.shape[1], geometry.y.shape[1]), kMaxLanes)) {
   // Each block reads all its weights, and needs this many patches to hide that. It takes more if
   // they are too large for the last cache to hold near.
-  const Index least = weight_bytes() > 4 * machine.l2_bytes ? 90 : 30;
+  const Index least = weight_bytes() > 4 * machine.l2_bytes ? 64 : 30;
   const Index fitting = machine.l2_bytes / 3 / (points_ * patch_stride_ * floats().bytes);
   const Index count = Patches::count(geometry, transforms.side);
   const Index patches = share_out(count, 1, divide_up(count, std::max(fitting, least)));

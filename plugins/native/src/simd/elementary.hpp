@@ -71,6 +71,13 @@ class Elementary {
     return Mul(Mul(near_one, power_of_two(first)), power_of_two(second));
   }
 
+  /// For x of at most zero. A result that would be subnormal may be zero, which is much quicker.
+  static HWY_INLINE V decay(V x) {
+    const Split x_split = split(at_least(splat(-kBias * std::numbers::ln2_v<T>), x));
+    const V near_one = MulAdd(polynomial(x_split.rest, C::kExp), x_split.rest, splat<T>(1));
+    return Mul(near_one, power_of_two(x_split.rounded));
+  }
+
   static HWY_INLINE V sigmoid(V x) {
     // At one end the power of two is infinite, so the result is zero; at the other it is zero.
     constexpr T kLn2 = std::numbers::ln2_v<T>;

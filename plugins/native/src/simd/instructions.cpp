@@ -31,6 +31,7 @@ void compare_loop(void* result, const void* a, const void* b, const void* /*c*/,
 
 struct ErrorFunction {
   static constexpr int kArity = 1;
+  static constexpr bool kIsCostly = true;
   template <class V>
   static HWY_INLINE V apply(V a, V /*b*/, V /*c*/) {
     return Functions<TFromD<DFromV<V>>>::erf(a);

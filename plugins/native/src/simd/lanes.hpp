@@ -53,6 +53,16 @@ HWY_INLINE Vector<T> load(const T* source) {
   return LoadU(kFull<T>, source);
 }
 
+/// For a vector with several uses, which GCC would otherwise load again for each.
+template <class T>
+HWY_INLINE Vector<T> load_once(const T* source) {
+  Vector<T> vector = load(source);
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 template <class T>
 HWY_INLINE void store(Vector<T> vector, T* target) {
   StoreU(vector, kFull<T>, target);

@@ -14,8 +14,14 @@ namespace graft::native {
 using Index = std::int64_t;
 
 /// One instruction on `count` consecutive elements. `result` may be any of the arguments, and
-/// arguments past the instruction's own are ignored.
+/// arguments past the instruction's own are never read. Those for which `fetches_spares` holds
+/// bring as many elements from there into the cache.
 using BlockLoop = void (*)(void* result, const void* a, const void* b, const void* c, Index count);
+
+constexpr bool fetches_spares(Opcode opcode) {
+  return opcode == Opcode::exp || opcode == Opcode::log || opcode == Opcode::tanh ||
+         opcode == Opcode::sigmoid || opcode == Opcode::erf;
+}
 
 /// A copy of `rows` by `width` elements.
 struct PlaneCopy {

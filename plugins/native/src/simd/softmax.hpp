@@ -12,14 +12,16 @@ void softmax_row(void* result, const void* first, const void* /*second*/, Index 
   T* const y = static_cast<T*>(result);
   const Vector<T> most = splat(fold_row<MaxFold<T>>(x, length));
   Vector<T> sums = splat<T>(0);
-  for (Index i = 0; i < length; i += kLanes<T>) {
-    const Index count = std::min(length - i, kLanes<T>);
-    // Spare lanes are zeroed first, since subnormal results there would be slow.
-    const auto used = FirstN(kFull<T>, count);
-    const Vector<T> power =
-        Elementary<T>::exp(IfThenElseZero(used, Sub(load_first(x + i, count), most)));
-    sums = Add(sums, IfThenElseZero(used, power));
-    if constexpr (!kLogarithm) store_first(power, y + i, count);
+  const Index rest = length % kLanes<T>;
+  for (Index i = 0; i < length - rest; i += kLanes<T>) {
+    const Vector<T> power = Elementary<T>::decay(Sub(load(x + i), most));
+    sums = Add(sums, power);
+    if constexpr (!kLogarithm) store(power, y + i);
+  }
+  if (rest > 0) {
+    const Vector<T> power = Elementary<T>::decay(Sub(load_first(x + length - rest, rest), most));
+    sums = Add(sums, IfThenElseZero(FirstN(kFull<T>, rest), power));
+    if constexpr (!kLogarithm) store_first(power, y + length - rest, rest);
   }
   const Vector<T> sum = splat(fold_lanes<operation::Sum>(kFull<T>, sums));
   const Vector<T> norm = kLogarithm ? Elementary<T>::log(sum) : Div(splat<T>(1), sum);

@@ -83,7 +83,7 @@ class DepthwiseLoops {
                                   unsigned inside) {
     _Pragma("GCC unroll 32") for (Index i = 0; i < kReach; ++i, source += step) {
       if (HWY_UNLIKELY(((inside >> i) & 1) == 0)) continue;
-      const V element = load(source);
+      const V element = load_once(source);
       GRAFT_UNROLL
       for (Index tap = 0; tap < kTaps; ++tap) {
         const Index pixel = (i - tap) / kStride;

@@ -155,7 +155,9 @@ struct SpacedSquare {
   T* first;
   Index stride;
 
-  HWY_INLINE Vector<Element> read(Index position) const { return load(first + position * stride); }
+  HWY_INLINE Vector<Element> read(Index position) const {
+    return load_once(first + position * stride);
+  }
   HWY_INLINE void write(Index position, Vector<Element> vector) const {
     store(vector, first + position * stride);
   }
@@ -167,7 +169,7 @@ struct PatchSquare {
   Index channel;
 
   HWY_INLINE Vector<T> read(Index position) const {
-    return load(static_cast<const T*>(pixels[position]) + channel);
+    return load_once(static_cast<const T*>(pixels[position]) + channel);
   }
 };
 
