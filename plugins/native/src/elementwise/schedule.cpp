@@ -68,7 +68,7 @@ class Scheduler {
     for (const std::size_t i : schedule_.moving_operands) {
       const bool is_near =
           operands_[i].size() <= machine_.l2_bytes / 4 / schedule_.operand_bytes[i];
-      if (!tiling_.is_dense(i) || is_near || is_input_too(i) || !1) continue;
+      if (!tiling_.is_dense(i) || is_near || is_input_too(i)) continue;
       if (lent == 2 * fetching_actions_.size()) return false;
       const std::size_t lead = add({Location::Kind::buffer, 0});
       schedule_.leads.push_back({i, lead});
@@ -83,7 +83,7 @@ class Scheduler {
   /// Without costly loops, prefetches come in bursts between the actions.
   void choose_prefetches() {
     // Operands smaller than this tend to stay in the last cache, where asking early only costs.
-    const Index kFarBytes = 32 << 20;
+    constexpr Index kFarBytes = 32 << 20;
     constexpr std::size_t kLeastActions = 3;
     Index bytes = 0;
     for (const std::size_t i : schedule_.moving_operands) {

@@ -130,7 +130,7 @@ void Depthwise::list_runs() {
 /// A box is a run's way down a band of lines, so that it finds most rows in the first cache.
 void Depthwise::cut_boxes() {
   // Each band reads again the rows that it shares with the last.
-  const Index kBandLines = 14;
+  constexpr Index kBandLines = 14;
   // Three rows of a run and its results then take half of the cache.
   const Index most_bytes = machine_.l1_bytes / 2 / (4 * (kMaxRunPixels + 2));
   const Index channel_bytes = weights_.shape[0] * bytes_of(weights_.dtype);

@@ -6,7 +6,7 @@ namespace graft::native {
 
 bool Tapwise::suits(const ConvolutionGeometry& geometry, const Machine& machine) {
   // Each tap loads and stores its sums, which takes about as long as four channels do.
-  const Index kLeastChannels = 32;
+  constexpr Index kLeastChannels = 32;
   // Past this, the sums and lists of even one line would leave the cache.
   constexpr Index kMostTapsInLine = 1 << 14;
   if (geometry.pass == Pass::filter_gradient || geometry.x.rank() != 4) return false;
@@ -26,7 +26,7 @@ Tapwise::Tapwise(const ConvolutionGeometry& geometry, const Machine& machine,
       across_(reaches_along(3)),
       tap_count_(std::ssize(down_) * std::ssize(across_)) {
   // Enough to hide each read of the weights, and few enough for the second cache.
-  const Index kRowsInBlock = 96;
+  constexpr Index kRowsInBlock = 96;
   const Index lines = result_.shape[0] * result_.shape[2];
   const Index rows = geometry.y.size() / geometry.y.shape[1];
   block_pixels_ = result_.shape[3] *

@@ -10,7 +10,7 @@ double real(Index count) { return static_cast<double>(count); }
 /// The cycles to multiply each vector of weights by `rows` elements. In a network, weights come
 /// from main memory, while the multiplications go on.
 double product_cycles(double vectors, double rows, const FloatRoutines& floats) {
-  const double kBytesPerCycle = 6;
+  constexpr double kBytesPerCycle = 4;
   return vectors * std::max(rows / 2, real(floats.lanes * floats.bytes) / kBytesPerCycle);
 }
 
