@@ -1,3 +1,4 @@
+graft_add_part(classify PACKAGES Stb=libstb-dev PARTS plugins/native sdk/onnx)
 add_subdirectory(first_operation)
 add_subdirectory(fit_oscillator)
 graft_add_part(kmeans PARTS plugins/native sdk/cli sdk/graph)

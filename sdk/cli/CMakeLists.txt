@@ -16,7 +16,8 @@ add_executable(graft
   src/plugins.cpp
   src/run.cpp
   src/table.cpp
-  src/tune.cpp)
+  src/tune.cpp
+  src/verify.cpp)
 target_link_libraries(graft PRIVATE
   graft::check graft::command_line graft::onnx Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(graft PRIVATE src command_line/src ${CMAKE_CURRENT_BINARY_DIR})

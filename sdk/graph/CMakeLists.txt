@@ -10,6 +10,7 @@ graft_add_library(graph SHARED
   src/compiler/fuse.cpp
   src/compiler/graph.cpp
   src/compiler/group.cpp
+  src/compiler/hoist.cpp
   src/compiler/lay_out.cpp
   src/compiler/memory.cpp
   src/compiler/pin.cpp
@@ -50,6 +51,7 @@ graft_add_library(graph SHARED
   src/operations/views.cpp
   src/operations/windows.cpp
   src/program.cpp
+  src/watch.cpp
   src/region.cpp
   src/transforms/batching.cpp
   src/transforms/forward.cpp

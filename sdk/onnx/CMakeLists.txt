@@ -8,6 +8,7 @@ graft_add_library(onnx SHARED
   src/operators/arithmetic.cpp
   src/operators/attention.cpp
   src/operators/constants.cpp
+  src/operators/control_flow.cpp
   src/operators/convolutions.cpp
   src/operators/einsum.cpp
   src/operators/indexing.cpp
@@ -16,6 +17,7 @@ graft_add_library(onnx SHARED
   src/operators/pooling.cpp
   src/operators/products.cpp
   src/operators/quantisation.cpp
+  src/operators/recurrent.cpp
   src/operators/reductions.cpp
   src/operators/resampling.cpp
   src/operators/scatter.cpp

@@ -13,6 +13,7 @@ int check(CommandLine& line);
 int run(CommandLine& line);
 int explain(CommandLine& line);
 int bench(CommandLine& line);
+int verify(CommandLine& line);
 int tune(CommandLine& line);
 
 inline constexpr Application kCommands[] = {
@@ -25,6 +26,8 @@ inline constexpr Application kCommands[] = {
     {"graft run", "Run an ONNX model, and store every output under its name.", run},
     {"graft explain", "Show a model's plan: each step, its backend, and who declined it.", explain},
     {"graft bench", "Time a model, on random inputs unless they are given.", bench},
+    {"graft verify",
+     "Run each step of a model beside the reference, and name the first that diverges.", verify},
     {"graft tune", "Measure a model's candidate routes, and write the fastest as a config.", tune},
 };
 

@@ -13,6 +13,7 @@ std::vector<std::string> lines_of(const StepInfo& step) {
   if (step.is_in_else) lines[0].insert(0, "else ");
   if (step.operations != std::vector{step.capability})
     lines[0] += fmt::format(" ({})", fmt::join(step.operations, ", "));
+  if (!step.labels.empty()) lines.push_back(fmt::format("for {}", fmt::join(step.labels, ", ")));
   for (const std::string& transfer : step.transfers) {
     lines.push_back("moves " + transfer);
   }
@@ -27,7 +28,7 @@ std::size_t depth_of(const Program& program, const StepInfo& step) {
   return step.parent ? 1 + depth_of(program, program.steps()[*step.parent]) : 0;
 }
 
-/// A plugin's words stay text in a Graphviz label.
+/// A plugin's words and a model's names stay text in a Graphviz label.
 std::string escaped(std::string_view line) {
   std::string text;
   for (const char character : line) {

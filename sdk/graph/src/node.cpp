@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <graft/graph/program.hpp>
+#include <graft/graph/watch.hpp>
 
 namespace graft {
 namespace detail {
@@ -36,7 +37,8 @@ Node::Node(std::shared_ptr<const Operation> applied, std::vector<Array> argument
       dtype(type),
       marks(operation->marks()),
       serial(serials.fetch_add(1, std::memory_order_relaxed)),
-      shape(extents) {
+      shape(extents),
+      label(Label::current()) {
   element_count(shape);
   for (const Array& input : inputs) {
     marks |= input.node().marks;

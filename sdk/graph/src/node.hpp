@@ -21,6 +21,7 @@ struct Node {
   std::uint64_t
       serial;  ///< Rises with the time at which nodes are made, so inputs have lower ones.
   Shape shape;
+  std::shared_ptr<const std::string> label;
 };
 
 /// No node has this serial number yet, and all that are made from now on have at least this.

@@ -12,10 +12,9 @@ inline Json json_of(const StepInfo& step) {
   for (const auto& [backend, reason] : step.declined) {
     declined.push_back({{"backend", backend}, {"reason", reason}});
   }
-  return {{"capability", step.capability}, {"backend", step.backend},
-          {"declined", declined},          {"operands", step.operands},
-          {"operations", step.operations}, {"transfers", step.transfers},
-          {"reads_steps", step.producers}};
+  return {{"capability", step.capability}, {"backend", step.backend},       {"declined", declined},
+          {"operands", step.operands},     {"operations", step.operations}, {"labels", step.labels},
+          {"transfers", step.transfers},   {"reads_steps", step.producers}};
 }
 
 }  // namespace graft::cli

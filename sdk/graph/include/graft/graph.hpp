@@ -13,9 +13,11 @@
 #include <graft/graph/image.hpp>
 #include <graft/graph/indexing.hpp>
 #include <graft/graph/joining.hpp>
+#include <graft/graph/known.hpp>
 #include <graft/graph/products.hpp>
 #include <graft/graph/random.hpp>
 #include <graft/graph/reductions.hpp>
 #include <graft/graph/symbolic.hpp>
 #include <graft/graph/typed.hpp>
 #include <graft/graph/views.hpp>
+#include <graft/graph/watch.hpp>

@@ -51,6 +51,7 @@ class Describer {
     info.operands = step.problem ? to_string(*step.problem) : step.control->summary;
     info.operations = step.operations;
     info.declined = step.declined;
+    info.labels = step.labels;
     const std::size_t number = infos_.size();
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
       const bool is_predicate = step.control && i >= step.control->arguments;

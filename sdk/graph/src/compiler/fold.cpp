@@ -1,5 +1,7 @@
 #include "compiler/fold.hpp"
 
+#include <graft/graph/watch.hpp>
+
 #include "compiler/group.hpp"
 #include "operations/collectives.hpp"
 
@@ -35,7 +37,12 @@ void fold_constants(Plan& plan, std::size_t first) {
       if (!buffer.constant) written.emplace_back(&buffer)->constant = Tensor(buffer.operand);
       tensors.push_back(view_of(buffer.constant, operand.view));
     }
-    step.backend.prepare(*step.problem).sync_and_run(addresses_of(tensors));
+    const Kernel kernel = step.backend.prepare(*step.problem);
+    const std::vector<const Tensor*> operands = addresses_of(tensors);
+    StepWatcher* const watcher = StepWatcher::current();
+    if (watcher) watcher->before({std::nullopt, kernel, operands});
+    kernel.sync_and_run(operands);
+    if (watcher) watcher->after({std::nullopt, kernel, operands});
   }
   for (Buffer* buffer : written) {
     buffer->kind = Buffer::Kind::constant;

@@ -55,7 +55,8 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
     return found;
   };
   const auto add = [&](const Node& node) {
-    ids[&node] = builder.add({node.operation, ids_of(node.inputs), node.dtype, node.shape});
+    ids[&node] =
+        builder.add({node.operation, ids_of(node.inputs), node.dtype, node.shape, node.label});
   };
 
   for (const Array& parameter : parameters) {

@@ -16,6 +16,7 @@ struct Term {
   std::vector<TermId> inputs;
   DType dtype;
   Shape shape;
+  std::shared_ptr<const std::string> label{};
 
   // For a computation: set by `on`, or else by placement.
   std::optional<Backend> backend{};

@@ -111,9 +111,24 @@ class Planner {
     return entry->second;
   }
 
+  /// Images that are joined or padded keep their channels last, if they have them so.
+  Axes order_of_assembly(TermId id) const {
+    const Term& term = graph_.terms[id];
+    const Axes plain = Dims::iota(term.shape.size());
+    if (plain.size() < 4 || is_result_[id]) return plain;
+    const Axes channels_last = joined(joined({0}, plain.subrange(2, plain.size())), {1});
+    const auto has_them_last = [&](TermId input) {
+      const auto found = locations_.find(input);
+      if (found == locations_.end()) return false;
+      const View& view = found->second.view;
+      return view.rank() == plain.size() && view.is_dense(channels_last) && !view.contiguous();
+    };
+    return std::ranges::any_of(term.inputs, has_them_last) ? channels_last : plain;
+  }
+
   void add_assembly(TermId id, const Assembly& assembly) {
     const Term& term = graph_.terms[id];
-    const Location whole = add_buffer_for(id, Dims::iota(term.shape.size()));
+    const Location whole = add_buffer_for(id, order_of_assembly(id));
     const std::size_t first = plan_.steps.size();
     for (std::size_t i = 0; i < term.inputs.size(); ++i) {
       const Location part{whole.buffer, assembly.part(whole.view, i)};
@@ -167,6 +182,8 @@ class Planner {
     for (const TermId member : group.members) {
       const Term& term = graph_.terms[member];
       step.operations.push_back(term.operation->name());
+      if (term.label && std::ranges::count(step.labels, *term.label) == 0)
+        step.labels.push_back(*term.label);
       for (const Declined& declined : term.declined) {
         if (std::ranges::find(step.declined, declined) == step.declined.end())
           step.declined.push_back(declined);

@@ -1,6 +1,7 @@
 #include "compiler/pipeline.hpp"
 
 #include "compiler/fuse.hpp"
+#include "compiler/hoist.hpp"
 #include "compiler/lay_out.hpp"
 #include "compiler/memory.hpp"
 #include "compiler/pin.hpp"
@@ -13,7 +14,7 @@ Graph graph_of(const Runtime& runtime, std::span<const Array> parameters,
                std::span<const Array> results) {
   Graph graph = flatten(parameters, with_compounds_restricted(results));
   graph = simplify(graph, GradientStops::drop);
-  return apply_pins(runtime, graph);
+  return apply_pins(runtime, hoist_to_products(graph));
 }
 
 Plan plan_of(const Runtime& runtime, const Graph& placed, const Interface& interface) {

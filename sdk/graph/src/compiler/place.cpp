@@ -11,6 +11,7 @@ namespace {
 struct Decision {
   std::optional<Backend> backend{};
   std::vector<Declined> declined{};
+  std::shared_ptr<const std::string> label{};
 };
 
 AnyProblem plain_problem(const Graph& graph, const Term& term) {
@@ -52,6 +53,8 @@ class Placer {
 
   TermId add_computation(Term term, Decision decision) {
     if (term.backend) decision.backend = term.backend;
+    if (!decision.label) decision.label = term.label;
+    term.label = decision.label;
     const AnyProblem problem = plain_problem(placed_.graph(), term);
     const bool must_lower = runtime_.lowers(problem.capability());
     const std::vector<Backend> route =

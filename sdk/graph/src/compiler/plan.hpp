@@ -51,6 +51,7 @@ struct Step {
   std::vector<std::string> operations;
   std::vector<Declined> declined;
   std::shared_ptr<const Control> control{};
+  std::vector<std::string> labels{};
 
   bool writes(std::size_t operand) const;
 };

@@ -1,6 +1,7 @@
 #include "execution/routine.hpp"
 
 #include <graft/core/arena.hpp>
+#include <graft/graph/watch.hpp>
 
 namespace graft::detail {
 namespace {
@@ -148,9 +149,11 @@ void Routine::pack(Frame& frame) const {
 }
 
 void Routine::run(Frame& frame, const Observer* observer) const {
+  StepWatcher* const watcher = StepWatcher::current();
   for (const Prepared& step : steps_) {
     const TensorList operands =
         TensorList(frame.operands).subspan(step.first_operand, step.operand_count);
+    if (watcher != nullptr && step.kernel) watcher->before({step.number, *step.kernel, operands});
     if (!step.extra) {
       step.kernel->sync_and_run(operands);
     } else if (step.kernel) {
@@ -160,6 +163,7 @@ void Routine::run(Frame& frame, const Observer* observer) const {
     } else {
       run_branch(step, operands, frame.extras[*step.extra].bodies, observer);
     }
+    if (watcher != nullptr && step.kernel) watcher->after({step.number, *step.kernel, operands});
     if (observer != nullptr && step.kernel) (*observer)(step.number, *step.kernel, operands);
   }
 }

@@ -81,7 +81,8 @@ Array cosine_window(const Node& node, double a0, double a1, double a2) {
 }
 
 Array hamming(const Node& node) {
-  return cosine_window(node, node.real("alpha", 25.0 / 46), node.real("beta", 21.0 / 46), 0);
+  const double alpha = node.opset() < 29 ? 25.0 / 46 : 0.54;
+  return cosine_window(node, node.real("alpha", alpha), node.real("beta", 1 - alpha), 0);
 }
 
 constexpr Operator kOperators[] = {

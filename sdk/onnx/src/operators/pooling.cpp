@@ -102,13 +102,14 @@ Array unpool(const Node& node) {
     shape[2 + axis] = (shape[2 + axis] - 1) * window.stride[axis] + window.taps[axis] -
                       window.before[axis] - window.after[axis];
   }
-  const Array spread =
-      scatter_rows(zeros({element_count(shape), 1}, x.dtype()), node[1], x, "none");
-  Dims more = node.has(2) ? Dims(node.known_integers(2)) : shape;
-  expect(more.size() == x.rank(), "output_shape needs the input's rank");
-  element_count(more);
-  std::ranges::transform(more, shape, more.begin(), std::minus());
-  return pad(reshape(spread, shape), Dims::filled(x.rank(), 0), more);
+  if (node.has(2) && Shape(node.known_integers(2)) != shape) {
+    // ONNX has counted the indices in either shape.
+    if (node.opset() < 22)
+      throw UnsupportedError("MaxUnpool with another output_shape is ambiguous before opset 22");
+    shape = Shape(node.known_integers(2));
+  }
+  return reshape(scatter_rows(zeros({element_count(shape), 1}, x.dtype()), node[1], x, "none"),
+                 shape);
 }
 
 constexpr Operator kOperators[] = {

@@ -39,20 +39,27 @@ std::vector<double> source_positions(const Node& node, const Stretch& stretch) {
   const std::string mode = transformation_of(node);
   const auto last = static_cast<double>(stretch.from - 1);
   const double exact = stretch.scale * static_cast<double>(stretch.from);
+  const auto steps = static_cast<double>(stretch.to - 1);
+  // ONNX has aligned the last corner with the exact size, and with the rounded one.
+  if (mode == "align_corners" && node.opset() < 18 && std::abs(exact - 1 - steps) > 1e-6 * exact) {
+    throw UnsupportedError(
+        "Resize with align_corners and a scale that gives no whole size is ambiguous before opset "
+        "18; export it at a newer opset, or with sizes");
+  }
   std::vector<double> positions;
   for (std::int64_t i = 0; i < stretch.to; ++i) {
     const auto x = static_cast<double>(i);
-    const double fraction = exact == 1 ? 0 : x / (exact - 1);
+
     double position = (x + 0.5) / stretch.scale - 0.5;
     if (mode == "asymmetric") position = x / stretch.scale;
-    if (mode == "align_corners") position = exact == 1 ? 0 : x * last / (exact - 1);
+    if (mode == "align_corners") position = steps == 0 ? 0 : x * last / steps;
     if (mode == "tf_half_pixel_for_nn") position += 0.5;
     if (mode == "pytorch_half_pixel" && stretch.to == 1) position = 0;
     if (mode == "half_pixel_symmetric")
       position += (last + 1) / 2 * (1 - static_cast<double>(stretch.to) / exact);
     if (mode == "tf_crop_and_resize") {
       position =
-          last * std::lerp(stretch.crop_start, stretch.crop_end, exact == 1 ? 0.5 : fraction);
+          last * std::lerp(stretch.crop_start, stretch.crop_end, steps == 0 ? 0.5 : x / steps);
     }
     positions.push_back(position);
   }
@@ -150,9 +157,14 @@ std::vector<Stretch> stretches_of(const Node& node) {
 Array resize(const Node& node) {
   const bool blends = node.text("mode", "nearest") != "nearest";
   const bool rounds = blends && !is_float(node[0].dtype());
+  // With an image's channels last, as convolutions keep them, each tap is a run of memory.
+  const bool is_image = node[0].rank() == 4;
+  const Axes inwards{0, 3, 1, 2};
   Array y = rounds ? cast(node[0], DType::f32) : node[0];
+  if (is_image) y = transpose(y, {0, 2, 3, 1});
   Array outside;
-  for (const Stretch& stretch : stretches_of(node)) {
+  for (Stretch stretch : stretches_of(node)) {
+    if (is_image) stretch.axis = inwards[stretch.axis];
     if (stretch.scale == 1 && stretch.crop_start == 0 && stretch.crop_end == 1) continue;
     node.tracer.spend(stretch.to / 1024);
     const std::vector<double> positions = source_positions(node, stretch);
@@ -166,6 +178,7 @@ Array resize(const Node& node) {
     outside = outside.has_value() ? outside | marks : marks;
   }
   if (outside.has_value()) y = where(outside, node.real("extrapolation_value", 0), y);
+  if (is_image) y = transpose(y, inwards);
   return rounds ? cast(round(y), node[0].dtype()) : y;
 }
 

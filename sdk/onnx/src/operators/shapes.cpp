@@ -155,33 +155,39 @@ Array sources(std::string_view mode, std::int64_t extent, std::int64_t before, s
   return extent - 1 - abs(remainder(position, 2 * extent - 2) - (extent - 1));
 }
 
+Array with_constant(const Node& node, const Array& x, const Dims& before, const Dims& after) {
+  if (!node.has(2) || node.constant(2)) {
+    return pad(x, before, after, node.constant(2).value_or(node.real("value", 0)));
+  }
+  return where(pad(ones(x.shape(), DType::boolean), before, after), pad(x, before, after),
+               reshape(node[2], {}));
+}
+
+/// A negative pad crops: before elements are repeated, or after a constant is added.
 Array padded(const Node& node) {
   Array y = node[0];
   const Axes axes = node.has(3) ? Axes(node.known_integers(3)) : Dims::iota(y.rank());
   const Integers pads = node.listed("pads", 1).value_or(Integers{});
   expect(pads.size() == 2 * axes.size(), "it needs two pads for each axis");
-  const std::string mode = node.text("mode", "constant");
   Dims before = Dims::filled(y.rank(), 0);
   Dims after = before;
   for (std::size_t i = 0; i < axes.size(); ++i) {
+    before[resolve_axis(axes[i], y.rank())] = std::max<std::int64_t>(moderate(pads[i]), 0);
+    after[resolve_axis(axes[i], y.rank())] =
+        std::max<std::int64_t>(moderate(pads[axes.size() + i]), 0);
+  }
+  const std::string mode = node.text("mode", "constant");
+  if (mode == "constant") y = with_constant(node, y, before, after);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::size_t axis = resolve_axis(axes[i], y.rank());
-    const std::int64_t first = moderate(pads[i]);
-    const std::int64_t last = moderate(pads[axes.size() + i]);
-    before[axis] = std::max<std::int64_t>(first, 0);
-    after[axis] = std::max<std::int64_t>(last, 0);
-    // A negative pad crops.
-    const std::int64_t stop = y.shape()[axis] + last - after[axis];
-    expect(before[axis] - first <= stop, "it crops more than there is");
-    if (first < 0 || last < 0) y = slice(y, axes[i], {before[axis] - first, stop});
+    const std::int64_t start = before[axis] - pads[i];
+    const std::int64_t stop = y.shape()[axis] + pads[axes.size() + i] - after[axis];
+    expect(start <= stop, "it crops more than there is");
+    y = slice(y, axes[i], {start, stop});
     if (mode == "constant" || before[axis] + after[axis] == 0) continue;
-    y = take(y, sources(mode, y.shape()[axis], before[axis], after[axis]), axes[i]);
+    y = take(y, sources(mode, stop - start, before[axis], after[axis]), axes[i]);
   }
-  if (mode != "constant") return y;
-  if (!node.has(2) || node.constant(2)) {
-    return pad(y, before, after, node.constant(2).value_or(node.real("value", 0)));
-  }
-  return where(pad(ones(y.shape(), DType::boolean), before, after), pad(y, before, after),
-               reshape(node[2], {}));
+  return y;
 }
 
 Array depth_to_space(const Node& node) {

@@ -12,9 +12,9 @@ namespace detail {
 namespace {
 
 constexpr std::array kFamilies{arithmetic,   activations, reductions,    products,  convolutions,
-                               pooling,      resampling,  normalisation, attention,
+                               pooling,      resampling,  normalisation, attention, recurrent,
                                losses,       shapes,      indexing,      constants, quantisation,
- sequences};
+                               control_flow, sequences};
 
 std::vector<std::string_view> words_of(std::string_view text, char separator) {
   std::vector<std::string_view> words;

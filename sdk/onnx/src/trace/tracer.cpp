@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <graft/graph/compile.hpp>
 #include <graft/graph/known.hpp>
+#include <graft/graph/watch.hpp>
 #include <graft/io/file.hpp>
 #include <graft/onnx/support.hpp>
 
@@ -123,6 +124,7 @@ Values Tracer::apply_all(const Graph& graph) {
 
 void Tracer::apply(const NodeRecord& node) {
   spend(1 + std::ssize(node.inputs) / 8 + std::ssize(node.outputs) / 8);
+  const Label label(title_of(node));
   const Node applied(*this, node);
   const Values inputs = applied.values();
   Values outputs = node.function ? call(*node.function, inputs) : node.standard->map(applied);

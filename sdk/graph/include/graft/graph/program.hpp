@@ -13,6 +13,7 @@ struct StepInfo {
   std::string operands;
   std::vector<std::string> operations;  ///< Of the graph, that it computes.
   std::vector<Declined> declined;
+  std::vector<std::string> labels{};     ///< Of those operations; see `Label`.
   std::vector<std::string> transfers{};  ///< That its inputs need, if arguments start on the host.
   std::vector<std::size_t> producers{};  ///< The steps whose results it reads.
   std::vector<std::size_t> arguments{};  ///< The program's arguments that it reads.

@@ -1,0 +1,117 @@
+// What ONNX's own cases leave out.
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "fixtures.hpp"
+#include "support/scratch.hpp"
+
+using namespace graft;
+using namespace graft::test;
+using namespace graft::test::proto;
+
+TEST_CASE("Softmax before opset 13 takes all the later axes as one") {
+  const auto at_opset = [](std::int64_t opset) {
+    const Bytes body =
+        graph({port("x", {"1", "2", "2"})}, {port("y", {})}, {node("Softmax", {"x"}, {"y"})});
+    return output_of(model(body, opset), {{"x", zeros({1, 2, 2})}}).to_vector<float>();
+  };
+  CHECK(at_opset(12) == Floats(4, 0.25));
+  CHECK(at_opset(13) == Floats(4, 0.5));
+}
+
+TEST_CASE(
+    "batch normalisation goes into the filters before it, and its statistics are no weights") {
+  const Bytes bytes =
+      model(graph({port("x", {"1", "1", "1", "2"})}, {port("y", {})},
+                  {node("Conv", {"x", "w", "b"}, {"c"}),
+                   node("BatchNormalization", {"c", "scale", "shift", "mean", "variance"}, {"n"}),
+                   node("Relu", {"n"}, {"y"})},
+                  {floats("w", {2, 1, 1, 1}, {2, -1}), floats("b", {2}, {1, 3}),
+                   floats("scale", {2}, {6, 2}), floats("shift", {2}, {1, 0}),
+                   floats("mean", {2}, {3, -2}), floats("variance", {2}, {9, 16})}));
+  const onnx::NamedArrays inputs{{"x", floats_of({1, 1, 1, 2}, {1, 2})}};
+  // (2 x + 1 - 3) / 3 * 6 + 1, and (3 - x + 2) / 4 * 2
+  CHECK_THAT(output_of(bytes, inputs).to_vector<float>(), close_to({1, 5, 2, 1.5}));
+  CHECK(steps_of(bytes, inputs) == std::vector<std::string>{"fused_convolution"});
+  CHECK(parsed(bytes).weight_names() == std::vector<std::string>{"w", "b", "scale", "shift"});
+}
+
+TEST_CASE("TopK sorts as a stable sort does, at any length") {
+  std::mt19937 random(1);
+  for (const std::int64_t length : {1, 2, 7, 33, 100}) {
+    Floats values(length);
+    std::ranges::generate(
+        values, [&] { return random() % 9 == 0 ? -INFINITY : static_cast<float>(random() % 10); });
+    Ints expected(length);
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(expected, std::greater(), [&](std::int64_t i) { return values[i]; });
+    const Bytes body = graph({port("x", {"n"})}, {port("y", {}, kInt64)},
+                             {node("TopK", {"x", "k"}, {"", "y"})}, {ints("k", {1}, {length})});
+    CHECK(output_of(model(body), {{"x", floats_of({length}, values)}}).to_vector<std::int64_t>() ==
+          expected);
+  }
+}
+
+TEST_CASE("a scatter with repeated indices keeps the last update, or reduces them all") {
+  const auto scattered = [](const std::string& reduction) {
+    const Bytes body =
+        graph({port("x", {"4"})}, {port("y", {})},
+              {node("ScatterElements", {"x", "at", "new"}, {"y"},
+                    {text_attribute("reduction", reduction)})},
+              {ints("at", {5}, {1, -1, 1, 9, 1}), floats("new", {5}, {2, 3, 7, 8, 5})});
+    return output_of(model(body), {{"x", floats_of({4}, {10, 3, 30, 40})}}).to_vector<float>();
+  };
+  CHECK(scattered("none") == Floats{10, 5, 30, 3});
+  CHECK(scattered("mul") == Floats{10, 210, 30, 120});
+  CHECK(scattered("max") == Floats{10, 7, 30, 40});
+}
+
+TEST_CASE("integer products and powers are exact past a double's precision") {
+  constexpr std::int64_t kLarge = (std::int64_t{1} << 60) + 1;
+  const auto of = [](const Bytes& type, const Ints& a, const Ints& b) {
+    const Bytes body = graph({port("a", {"2"}, kInt64)}, {port("y", {}, kInt64)},
+                             {node(type, {"a", "b"}, {"y"})}, {ints("b", {2}, b)});
+    return output_of(model(body), {{"a", Array::from<std::int64_t>({2}, a)}})
+        .to_vector<std::int64_t>();
+  };
+  CHECK(of("MatMul", {kLarge, 1}, {3, 4}) == Ints{3 * kLarge + 4});
+  CHECK(of("Pow", {3, -1}, {39, -101}) == Ints{4052555153018976267, -1});
+}
+
+TEST_CASE("an If on data is a branch, and a Loop on data runs until its condition fails") {
+  const auto side = [](const Bytes& type) {
+    return graph({}, {port("r", {})}, {node(type, {"x"}, {"r"})});
+  };
+  const Bytes choice = model(graph(
+      {port("x", {})}, {port("y", {})},
+      {node("Greater", {"x", "ten"}, {"big"}), node("If", {"big"}, {"y"},
+                                                    {graph_attribute("then_branch", side("Sqrt")),
+                                                     graph_attribute("else_branch", side("Neg"))})},
+      {floats("ten", {}, {10})}));
+  const auto chosen =
+      compile(Runtime(), [imported = parsed(choice)](const Array& x) { return imported({x})[0]; });
+  CHECK(chosen(full({}, 16)).item<float>() == 4);
+  CHECK(chosen(full({}, 9)).item<float>() == -9);
+
+  const Bytes doubling =
+      graph({port("i", {}, kInt64), port("c", {}, kBool), port("v", {})},
+            {port("more", {}, kBool), port("twice", {})},
+            {node("Add", {"v", "v"}, {"twice"}), node("Less", {"twice", "limit"}, {"more"})});
+  const Bytes loop =
+      model(graph({port("x", {})}, {port("y", {})},
+                  {node("Less", {"x", "limit"}, {"go"}),
+                   node("Loop", {"", "go", "x"}, {"y"}, {graph_attribute("body", doubling)})},
+                  {floats("limit", {}, {100})}));
+  const onnx::Session session(Runtime(), parsed(loop));
+  for (const auto& [start, end] : {std::pair(1, 128), std::pair(3, 192), std::pair(500, 500)}) {
+    CHECK(session.run({{"x", full({}, start)}}).at("y").item<float>() == end);
+  }
+}
+
+TEST_CASE("the manual lists the operators from the code's own table") {
+  const std::string manual = contents_of(GRAFT_OPERATORS_PAGE);
+  const std::string tables = onnx::operator_tables();
+  INFO("The page should end with:\n" << tables);
+  CHECK(manual.ends_with(tables));
+}
