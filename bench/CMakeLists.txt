@@ -22,6 +22,7 @@ add_executable(graft-bench
   src/rows/convolution.cpp
   src/rows/gemm.cpp
   src/rows/memory.cpp
+  src/rows/models.cpp
   src/rows/operations.cpp
   src/rows/training.cpp
   src/rows/vectors.cpp)
@@ -33,7 +34,7 @@ target_compile_definitions(graft-bench PRIVATE
 # conda-forge's oneDNN needs the newer libstdc++ that lies beside it.
 target_link_directories(graft-bench PRIVATE ${GRAFT_ONEDNN_PREFIX}/lib)
 target_link_libraries(graft-bench PRIVATE
-  graft::command_line graft::nn
+  graft::command_line graft::nn graft::onnx
   ${onednn_library} ${OpenBLAS_LIBRARIES} clblast OpenCL::OpenCL
   Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 # As flags, so that OpenMP is the one beside oneDNN too.

@@ -27,5 +27,14 @@ install_python_peers() {
   fi
 }
 
+# ONNX Runtime, and six pretrained models from the Hugging Face Hub as 2 GB of ONNX files.
+install_models() {
+  if ! "$peers/python/bin/python" -c 'import onnxruntime, onnxscript, timm, transformers' 2>/dev/null; then
+    echo "Installing: ONNX Runtime and the exporters, in $peers/python" >&2
+    "$peers/python/bin/pip" install --quiet onnx onnxruntime onnxscript safetensors timm transformers >&2
+  fi
+  "$peers/python/bin/python" "$(dirname "${BASH_SOURCE[0]}")/python/export_models.py" "$peers/models"
+}
+
 # shellcheck disable=SC2034  # For the scripts that source this file.
 bench_options=(-DGRAFT_BUILD_BENCH=ON "-DGRAFT_ONEDNN_PREFIX=$peers/onednn")

@@ -16,6 +16,7 @@ int run(graft::CommandLine& line) {
   const auto& seed = line.integer("seed", 1, "of the sizes that rows draw");
   const auto& rounds = line.integer("rounds", 9, "how often each contender is timed");
   const auto& python = line.path("python", "python3", "a Python with torch, jax and numpy");
+  const auto& models = line.path("models", "", "the ONNX models that bench/run exports");
   line.parse();
 
   const graft::Runtime runtime{line.config()};
@@ -35,6 +36,7 @@ int run(graft::CommandLine& line) {
   bench::add_memory_rows(context, rows);
   bench::add_array_rows(context, rows);
   bench::add_training_rows(context, rows);
+  bench::add_model_rows(context, models, rows);
   std::erase_if(rows, [wanted = std::regex(only)](const bench::Row& row) {
     return !std::regex_search(row.name, wanted);
   });

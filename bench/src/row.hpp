@@ -61,6 +61,8 @@ void add_vector_rows(const Context& context, Rows& rows);
 void add_memory_rows(const Context& context, Rows& rows);
 void add_array_rows(const Context& context, Rows& rows);
 void add_training_rows(const Context& context, Rows& rows);
+/// None if the folder is empty.
+void add_model_rows(const Context& context, const std::filesystem::path& folder, Rows& rows);
 
 /// A Runner's `time` for work that runs in this process.
 template <class Work>

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <graft/capabilities/collective.hpp>
 #include <graft/io/file.hpp>
 
 #include "commands.hpp"
@@ -24,7 +25,12 @@ std::vector<std::string> candidates_of(const Config& config) {
   }
   if (config.origins.contains("backends")) return entries;
   for (const PluginInfo& plugin : survey_plugins(config)) {
-    if (plugin.status == PluginStatus::loaded && plugin.name != "reference") add(plugin.name + "?");
+    const bool computes =
+        !std::ranges::all_of(plugin.capabilities, [](const OfferedCapability& offered) {
+          return offered.id == AllReduce::id || offered.id == Broadcast::id;
+        });
+    if (plugin.status == PluginStatus::loaded && computes && plugin.name != "reference")
+      add(plugin.name + "?");
   }
   return entries;
 }

@@ -168,6 +168,7 @@ Tensor computed(const Array& y, std::span<const Tensor> tensors) {
 
 Array known_value(const Array& x) {
   if (x.is_evaluated()) return x;
+  if (x.node().marks != 0) return {};
   std::unordered_map<const detail::Node*, Tensor> values;
   std::int64_t work = 0;
   for (const Array& array : detail::in_dependency_order({&x, 1})) {

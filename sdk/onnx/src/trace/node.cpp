@@ -26,6 +26,7 @@ std::vector<T> values_as(const Node& node, const Value& value) {
   if (value.array.size() > kLongestList) {
     throw ShapeError(to_string(value.array) + " is too long for a list of sizes");
   }
+  node.tracer.spend(value.array.size() / 1024);
   const Array data = value.known.has_value() ? value.known : node.value_of(value.array);
   return io::convert(data.tensor(), dtype_of<T>).template to_vector<T>();
 }

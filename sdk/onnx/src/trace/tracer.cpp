@@ -18,11 +18,27 @@ namespace {
 // Enough for any shape, list of pads or scale. Larger constants are folded by the compiler.
 constexpr std::int64_t kLargestFolded = 64;
 
+// So many operations cost about what applying a simple node does.
+constexpr std::int64_t kOperationsInNode = 8;
+
 Value known(const Array& data, Origin origin) {
   Value value(data.size() == 1 ? as_literal(data, data.shape()) : data);
   value.origin = origin;
   value.known = data;
   return value;
+}
+
+/// A node's output, given the most that its inputs depend on and whether they are all at hand.
+Value settled(Value value, Origin origin, bool can_fold) {
+  // A shape is known whatever the data are.
+  if (value.origin != Origin::shape || !value.known.has_value())
+    value.origin = std::max(origin, value.origin);
+  if (!value.array.has_value() || value.origin == Origin::data || value.known.has_value())
+    return value;
+  const bool folds =
+      value.array.is_evaluated() || (can_fold && value.array.size() <= kLargestFolded);
+  const Array data = folds ? known_value(value.array) : Array();
+  return data.has_value() ? known(data, value.origin) : value;
 }
 
 Value given(const Array& array) {
@@ -128,29 +144,22 @@ void Tracer::apply(const NodeRecord& node) {
   const Node applied(*this, node);
   const Values inputs = applied.values();
   Values outputs = node.function ? call(*node.function, inputs) : node.standard->map(applied);
+  // Each operation holds its label, and a node that became many counts as several.
+  spend(Label::current().use_count() / kOperationsInNode);
 
   Origin origin = Origin::constant;
-  bool all_known = true;
+  bool can_fold = true;
+  std::int64_t elements = 0;
   for (const Value& input : inputs) {
     origin = std::max(origin, input.origin);
-    all_known = all_known && (input.known.has_value() || !input.array.has_value());
+    can_fold = can_fold && !input.sequence && input.known.has_value() == input.array.has_value();
+    elements += input.known.has_value() ? input.known.size() : 0;
   }
+  can_fold = can_fold && elements <= kLargestFolded;
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].slot == kOmitted) continue;
     expect(i < outputs.size(), "it has more outputs than its operator gives");
-    Value& value = outputs[i];
-    // A shape is known whatever the data are.
-    if (value.origin != Origin::shape || !value.known.has_value()) {
-      value.origin = std::max(origin, value.origin);
-    }
-    check_size(value);
-    if (value.array.has_value() && value.origin != Origin::data && !value.known.has_value()) {
-      const bool folds =
-          value.array.is_evaluated() || (all_known && value.array.size() <= kLargestFolded);
-      const Array data = folds ? known_value(value.array) : Array();
-      if (data.has_value()) value = known(data, value.origin);
-    }
-    values_[node.outputs[i].slot] = std::move(value);
+    check_size(values_[node.outputs[i].slot] = settled(outputs[i], origin, can_fold));
   }
 }
 

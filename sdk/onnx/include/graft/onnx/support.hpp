@@ -15,7 +15,8 @@ inline constexpr std::uint64_t kMaxModelBytes = std::uint64_t{2} << 30;
 inline constexpr std::int64_t kMaxFields = 1'000'000;
 /// Of subgraphs and functions.
 inline constexpr int kMaxNesting = 32;
-/// Nodes applied in one trace, with a Loop's counted at each turn.
+/// Nodes applied in one trace, with a Loop's counted at each turn, and one that becomes many
+/// operations as several.
 inline constexpr std::int64_t kMaxNodes = 100'000;
 /// Of any one value, and of one of its axes.
 inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 36;
