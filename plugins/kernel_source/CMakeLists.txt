@@ -16,7 +16,9 @@ graft_add_library(kernel_source STATIC
   src/language/team.cpp
   src/language/writer.cpp
   src/runtime/binary_cache.cpp
+  src/runtime/compiler.cpp
+  src/runtime/devices.cpp
   src/runtime/memory_pool.cpp)
-target_link_libraries(graft_kernel_source PUBLIC graft::abi PRIVATE fmt::fmt)
+target_link_libraries(graft_kernel_source PUBLIC graft::plugin PRIVATE fmt::fmt)
 # It only writes text, once for each problem, so a quick build and a small plugin matter more.
 target_compile_options(graft_kernel_source PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,19 +3,13 @@
 
 #include <CL/cl.h>
 
-#include <memory>
+#include <graft/kernel_source/owned.hpp>
 #include <string>
 #include <string_view>
 
 namespace graft::opencl {
 
-template <auto Release>
-struct Releaser {
-  void operator()(auto* handle) const { Release(handle); }
-};
-
-template <class Handle, auto Release>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
+using kernel_source::Owned;
 
 using OwnedContext = Owned<cl_context, clReleaseContext>;
 using OwnedQueue = Owned<cl_command_queue, clReleaseCommandQueue>;

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <atomic>
-#include <graft/kernel_source/binary_cache.hpp>
-#include <map>
-#include <mutex>
+#include <graft/kernel_source/compiler.hpp>
 
 #include "device.hpp"
 
 namespace graft::opencl {
 
-/// Builds each distinct source once, or takes its binary from the disk. Callable from many threads,
-/// of which only those that want the same program wait for each other.
-class Compiler {
+/// The driver's compiler.
+class Compiler : public kernel_source::Compiler {
  public:
   Compiler(cl_context context, const Device& device, const plugin::Host& host);
 
@@ -19,26 +15,14 @@ class Compiler {
   OwnedKernel kernel(const std::string& source, const std::string& entry);
 
  private:
-  struct Slot {
-    std::mutex mutex;
-    OwnedProgram program;
-  };
-
-  OwnedProgram obtain(const std::string& source, const std::string& entry);
-  OwnedProgram compile(const std::string& source) const;
-  /// Null if the driver refuses the binary.
-  OwnedProgram load(const std::string& binary) const;
-  void keep(const std::string& key, cl_program program);
+  Program compile(const std::string& source) const override;
+  Program load(const std::string& binary) const override;
+  std::string binary_of(void* program) const override;
   cl_int build(cl_program program) const;
 
   cl_context context_;
-  const Device& device_;
-  plugin::Host host_;
+  cl_device_id device_;
   std::string options_;
-  kernel_source::BinaryCache cache_;
-  std::atomic<bool> has_warned_{false};
-  std::mutex mutex_;
-  std::map<std::string, Slot> slots_;  ///< By source.
 };
 
 }  // namespace graft::opencl

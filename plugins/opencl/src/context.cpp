@@ -29,7 +29,7 @@ void check_allocation(cl_int status, std::string_view call) {
 
 Context::Context(const plugin::Host& services)
     : Backend(services),
-      device_(list_and_choose()),
+      device_(list_and_choose(find_devices(), *this)),
       target_(target_of(device_)),
       context_(context_on(device_)),
       queue_(context_.get(), device_.id),
@@ -39,13 +39,6 @@ Context::Context(const plugin::Host& services)
              .capacity = device_.memory_bytes,
              .largest_block = device_.largest_allocation}),
       blas_(pool_) {}
-
-Device Context::list_and_choose() {
-  const std::vector<Device> found = find_devices();
-  devices.assign(found.begin(), found.end());
-  chosen_device = choose_device(found, host);
-  return found[chosen_device];
-}
 
 cl_mem Context::commit_buffer(std::size_t bytes) const {
   cl_int status = CL_SUCCESS;

@@ -32,7 +32,6 @@ class Context : public plugin::Backend, public plugin::Memory, public plugin::Qu
   OwnedBuffer constant_buffer(std::span<const std::byte> bytes) const;
 
  private:
-  Device list_and_choose();
   cl_mem commit_buffer(std::size_t bytes) const;
 
   Device device_;

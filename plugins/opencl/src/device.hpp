@@ -1,17 +1,16 @@
 #pragma once
 
-#include <graft/plugin/backend.hpp>
+#include <graft/kernel_source/devices.hpp>
 
 #include "api.hpp"
 
 namespace graft::opencl {
 
 /// What the plugin needs to know of a device.
-struct Device : plugin::Device {
+struct Device : kernel_source::Candidate {
   cl_platform_id platform = nullptr;
   cl_device_id id = nullptr;
   std::string identity;  ///< Platform, device and driver, with their versions.
-  std::string obstacle;  ///< Why it cannot be used. Empty if it can.
   std::size_t largest_group = 0;
   std::uint64_t largest_allocation = 0;
   std::uint32_t alignment = 0;  ///< In bytes.
@@ -21,9 +20,5 @@ struct Device : plugin::Device {
 
 /// Those of every platform, in the loader's order. Throws Unavailable if there is none.
 std::vector<Device> find_devices();
-
-/// The one that the `device` setting names. Otherwise a usable one: a GPU before an accelerator
-/// before a CPU, and of those the first with the most compute units.
-std::size_t choose_device(const std::vector<Device>& devices, const plugin::Host& host);
 
 }  // namespace graft::opencl

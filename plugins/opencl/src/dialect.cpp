@@ -19,6 +19,8 @@ typedef ulong u64;
 typedef float f32;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 #define DEVICE static inline
+#define TAKES_ARGUMENTS __global const Arguments* given
+#define ARGUMENTS given
 #define GLOBAL __global
 #define SHARED __local
 #define GROUP_ID get_group_id(0)

@@ -30,22 +30,4 @@ class CompiledPlan {
   std::vector<Step> steps_;
 };
 
-template <class C>
-class Generated : public plugin::Implements<C> {
- public:
-  static plugin::Support supports(const Problem<C>& problem, const Context& context) {
-    std::string objection = kernel_source::objection(problem, context.target());
-    return {objection.empty(), std::move(objection)};
-  }
-
-  Generated(const Problem<C>& problem, Context& context)
-      : plan_(kernel_source::generate(problem, context.target()), context) {}
-
-  std::size_t workspace_bytes() const { return plan_.workspace_bytes(); }
-  void run(const plugin::Call& call) const { plan_.run(call); }
-
- private:
-  CompiledPlan plan_;
-};
-
 }  // namespace graft::opencl

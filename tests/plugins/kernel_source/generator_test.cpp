@@ -1,12 +1,12 @@
 // What the kernels compute is tested through the opencl plugin.
-#include <graft/kernel_source/generate.hpp>
-#include <set>
-
+#include "sources.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
 using namespace graft;
 using namespace graft::kernel_source;
+using test::dense;
+using test::over;
 
 namespace {
 
@@ -16,6 +16,8 @@ using i8 = signed char; using i16 = short; using i32 = int; using i64 = long lon
 using u8 = unsigned char; using u16 = unsigned short; using u32 = unsigned;
 using u64 = unsigned long long; using f32 = float; using f64 = double;
 #define KERNEL extern "C" void
+#define TAKES_ARGUMENTS const Arguments given
+#define ARGUMENTS (&given)
 #define DEVICE inline
 #define GLOBAL
 #define SHARED static
@@ -32,62 +34,14 @@ MATH(f32) MATH(f64)
 )";
 
 template <class C>
-Problem<C> dense(const typename C::Params& params, const std::vector<Shape>& shapes,
-                 const std::vector<DType>& dtypes) {
-  std::vector<Operand> operands;
-  for (const Shape& shape : shapes) {
-    const std::size_t i = operands.size();
-    operands.emplace_back(Layout::dense(dtypes[std::min(i, dtypes.size() - 1)], shape));
-  }
-  operands.back().access = Access::overwrite;
-  return {params, operands};
-}
-
-template <class C>
 std::set<std::string> sources_of(const Problem<C>& problem) {
-  std::set<std::string> sources;
-  for (const Launch& launch : generate(problem, {kPlainCpp}).launches) {
-    sources.insert(launch.source);
-  }
-  return sources;
+  return test::sources_of(problem, {kPlainCpp});
 }
 
 template <class C>
 std::set<std::string> sources_of(const typename C::Params& params,
                                  const std::vector<Shape>& shapes) {
   return sources_of(dense<C>(params, shapes, {DType::f32}));
-}
-
-template <class C>
-void add_example(std::set<std::string>& sources, DType dtype) {
-  if constexpr (requires(Problem<C> problem) { generate(problem, Target{}); }) {
-    Example<typename C::Params> example = C::example(dtype);
-    example.dtypes.push_back(dtype);
-    sources.merge(sources_of(dense<C>(example.params, example.shapes, example.dtypes)));
-  }
-}
-
-template <class... C>
-std::set<std::string> examples_of(CapabilityList<C...> /*all*/, DType dtype) {
-  std::set<std::string> sources;
-  (add_example<C>(sources, dtype), ...);
-  return sources;
-}
-
-/// Every opcode that takes the dtype, and a cast from it to every other.
-MapProgram every_operation(DType dtype) {
-  MapBuilder builder;
-  const MapValue x = builder.input(dtype);
-  const std::array arguments{builder.cast(builder.index(), DType::boolean), x, x};
-  for (const OpcodeInfo& info : kOpcodes) {
-    if (info.opcode <= Opcode::cast || !info.takes(dtype)) continue;
-    builder.emit(info.opcode, dtype, std::span(arguments).last(info.arity));
-  }
-  for (const detail::DTypeFacts& to : detail::kDTypeFacts) {
-    builder.cast(x, to.dtype);
-  }
-  builder.output(x);
-  return builder.program();
 }
 
 MapProgram scaling(double factor) {
@@ -97,22 +51,10 @@ MapProgram scaling(double factor) {
   return builder.program();
 }
 
-Reduce::Params over(Reduction reduction, const Axes& axes) {
-  return Reduce::over(reduction, axes, identity_program(DType::f32));
-}
-
 }  // namespace
 
 TEST_CASE("every kernel compiles as C++, given only what a dialect defines") {
-  std::set<std::string> sources = examples_of(Catalogue{}, DType::f32);
-  sources.merge(examples_of(Catalogue{}, DType::f64));
-  for (const detail::DTypeFacts& each : detail::kDTypeFacts) {
-    sources.merge(
-        sources_of(dense<Map>(every_operation(each.dtype), {{1 << 20}, {1 << 20}}, {each.dtype})));
-  }
-  sources.merge(sources_of(dense<Gemm>({2, 3}, {{99, 99}, {99, 99}, {99, 99}}, {DType::f16})));
-  sources.merge(sources_of(
-      dense<Reduce>(over(Reduction::argmax, {0}), {{1L << 32}, {1}}, {DType::f32, DType::i64})));
+  const std::set<std::string> sources = test::every_source({kPlainCpp});
   REQUIRE(sources.size() > 50);
 
   const test::ScratchFolder folder;
@@ -153,11 +95,16 @@ TEST_CASE("one program serves a convolution, both its gradients and a matrix pro
 TEST_CASE("a large Map moves 16 bytes an item, unless an operand's alignment forbids it") {
   Problem<Map> problem = dense<Map>(scaling(2), {{1 << 20}, {1 << 20}}, {DType::f32});
   CHECK(generate(problem, {}).launches.at(0).groups == (1 << 20) / 4 / 256);
+  const Problem<Map> halves =
+      dense<Map>(identity_program(DType::f16), {{1 << 20}, {1 << 20}}, {DType::f16});
+  CHECK(generate(halves, {}).launches.at(0).groups == (1 << 20) / 8 / 256);
+  const Problem<Map> odd = dense<Map>(scaling(2), {{(1 << 20) + 3}, {(1 << 20) + 3}}, {DType::f32});
+  CHECK(generate(odd, {}).launches.at(0).groups == (1 << 20) / 4 / 256);
   problem.operands[0].alignment = 8;
   CHECK(generate(problem, {}).launches.at(0).groups == (1 << 20) / 256);
 }
 
-TEST_CASE("a long sum with few results is shared among many groups") {
+TEST_CASE("a long sum, softmax or scatter with few rows is shared among many groups") {
   const auto first_groups = [](const auto& problem) {
     return generate(problem, {}).launches.at(0).groups;
   };
@@ -165,6 +112,10 @@ TEST_CASE("a long sum with few results is shared among many groups") {
         100);
   CHECK(first_groups(dense<ConvolutionFilterGradient>(
             {}, {{64, 1, 28, 28}, {64, 10, 24, 24}, {10, 1, 5, 5}}, {DType::f32})) > 50);
+  CHECK(first_groups(dense<Softmax>({0}, {{1 << 20}, {1 << 20}}, {DType::f32})) > 100);
+  const Plan histogram = generate(
+      dense<Scatter>({}, {{1 << 24}, {1 << 24}, {100}}, {DType::f32, DType::i32, DType::f32}), {});
+  CHECK(std::ranges::find(histogram.launches, "scatter", &Launch::entry)->groups > 100);
 }
 
 TEST_CASE("float64 inside a program, and an opcode from the future, are objected to") {

@@ -130,6 +130,16 @@ TEST_CASE(
   });
 }
 
+TEST_CASE("a Map in packets of eight halves reaches the elements after the last whole one") {
+  expect_conformance("map/tail", [](check::Trials& trials) {
+    MapBuilder builder;
+    const MapValue x = builder.cast(builder.input(DType::f16), DType::f32);
+    builder.output(builder.cast(x + builder.cast(builder.index(), DType::f32), DType::bf16));
+    trials.add<Map>(builder.program(),
+                    {"tail", {{DType::f16, {65543}}, {DType::bf16, {65543}}}, {}, check::kDense});
+  });
+}
+
 TEST_CASE("a hundred million ones add up to a hundred million") {
   CHECK(number_from<Asum>(runtime_on({"opencl"}), repeated(1, {100'000'000})) == 1e8F);
 }
@@ -212,9 +222,12 @@ TEST_CASE("CLBlast lets go of a context when its runtime ends") {
 
 TEST_CASE("a scatter counts more repeats than float32 can add one by one") {
   constexpr std::int64_t kRepeats = 20'000'000;
-  const Tensor y = Tensor::from<float>({2}, {7, 2});
+  // A small table is copied for each part of the updates, and a large one is not.
+  const std::int64_t slots = GENERATE(2, 9'000'000);
+  const Tensor y = repeated(2, {slots}).clone();
   const Tensor last = Tensor::from<int>({}, {-1}).broadcast_to({kRepeats});
   Runtime({.backends = {"opencl"}})
       .require<Scatter>()({.accumulate = 1}, repeated(1, {kRepeats}), last, y);
-  CHECK(y.to_vector<float>() == Floats{7, kRepeats + 2});
+  CHECK(y.read<float>().front() == 2);
+  CHECK(y.read<float>().back() == kRepeats + 2);
 }

@@ -24,6 +24,8 @@ cases=(
   reduce/{sum,argmax}/float32/long_outer/page_end
   softmax/float32/{classes,first_axis}/in_place
   log_softmax_gradient/float32/middle_axis/in_place_mixed
+  softmax/float32/long_columns/in_place
+  scatter/float32/all_alike_by_int64/page_end
   scan/sum/float32/{{inner,outer}/in_place,long_outer/page_end}
   {gather,scatter}/float32/{vector,middle}_by_int64/{page_end,reversed}
   convolution{,_data_gradient,_filter_gradient}/float32/{3x3,uneven}/{page_end,reversed}

@@ -163,28 +163,39 @@ void plan_fold(Planner& planner, Folding folding) {
   plan_passes(planner, std::move(folding), search);
 }
 
-Plan generate(const Problem<Reduce>& problem, const Target& target) {
-  const std::vector<View> views = views_of(problem.operands);
-  const Expression expression{problem.params.prologue, {views.begin(), views.end() - 1}};
-  const View& result = views.back();
+void plan_sum_of_parts(Planner& planner, const View& first, std::int64_t parts,
+                       const View& result) {
+  const std::string input = input_name(0);
+  plan_fold(planner, {Reduction::sum,
+                      {identity_program(first.dtype), {first}},
+                      Space::of(result.shape, {{input, first.strides}, {"result", result.strides}}),
+                      {{{parts, {{input, result.size()}}}}},
+                      result,
+                      input});
+}
+
+void plan_reduce(Planner& planner, Reduction reduction, const Expression& expression,
+                 const View& result) {
   const Shape& shape = expression.inputs[0].shape;
   Streams streams = expression.streams(shape);
   streams["result"] = result.strides;
   const auto largest = std::ranges::max_element(expression.inputs, {}, stored_size);
-  Folding folding{Reduction{problem.params.reduction},
-                  expression,
-                  {},
-                  {},
-                  result,
-                  input_name(largest - expression.inputs.begin())};
+  Folding folding{reduction, expression, {},
+                  {},        result,     input_name(largest - expression.inputs.begin())};
   Space whole = Space::of(shape, streams);
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const bool is_reduced = result.shape[i] == 1;
     if (is_reduced) whole.axes[i].steps.erase("result");
     (is_reduced ? folding.terms : folding.rows).axes.push_back(whole.axes[i]);
   }
-  Planner planner{target};
   plan_fold(planner, std::move(folding));
+}
+
+Plan generate(const Problem<Reduce>& problem, const Target& target) {
+  const std::vector<View> views = views_of(problem.operands);
+  Planner planner{target};
+  plan_reduce(planner, Reduction{problem.params.reduction},
+              {problem.params.prologue, {views.begin(), views.end() - 1}}, views.back());
   return planner.plan;
 }
 

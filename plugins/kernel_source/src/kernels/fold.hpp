@@ -21,4 +21,11 @@ struct Folding {
 
 void plan_fold(Planner& planner, Folding folding);
 
+/// Reduces an expression over each axis on which the result has extent 1.
+void plan_reduce(Planner& planner, Reduction reduction, const Expression& expression,
+                 const View& result);
+
+/// Adds up dense arrays of the result's shape, each of which lies right after the one before.
+void plan_sum_of_parts(Planner& planner, const View& first, std::int64_t parts, const View& result);
+
 }  // namespace graft::kernel_source

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <graft/kernel_source/generate.hpp>
 
+#include "kernels/fold.hpp"
 #include "kernels/map.hpp"
 #include "language/team.hpp"
 
@@ -11,6 +12,12 @@ namespace {
 constexpr std::int64_t kMostOwners = 32;
 // Sharing lines repeats work, and is worth it only until there are this many items.
 constexpr std::int64_t kEnoughItems = 4096;
+// A long axis is cut into parts of at least this many updates, each with a copy of y to itself.
+constexpr std::int64_t kLeastUpdates = 256;
+// Parts are added until there are enough items to fill a GPU, or the copies have this many
+// elements.
+constexpr std::int64_t kPlentyOfItems = 1 << 16;
+constexpr std::int64_t kMostCopied = 1 << 24;
 
 constexpr std::string_view kFindSlot = R"(
 DEVICE Index slot_of(i64 index, Index slots) {
@@ -26,7 +33,7 @@ constexpr std::string_view kGather = R"(
 
 // Each element of y has one owner, which adds its updates in order: no atomics, and no race.
 constexpr std::string_view kScatter = R"(
-  for (Index i = 0; i < length; ++i) {
+  for (Index i = at.first; i < lesser(length, at.first + part_length); ++i) {
     const Index slot = slot_of(indices[at.indices + i * indices_step], slots);
     if (slot < 0 || (slot & owner_mask) != at.owner) continue;
     const Index target = at.y + slot * y_step;
@@ -47,6 +54,55 @@ constexpr std::string_view kAddWithoutLoss = R"({
 
 // Well short of 2^24, where a plain float32 sum stops counting.
 constexpr std::int64_t kManyUpdates = 1 << 20;
+
+std::int64_t parts_of(const Problem<Scatter>& problem, std::size_t axis) {
+  // The parts take an axis of their own.
+  if (problem.y.rank() == kMaxRank) return 1;
+  const std::int64_t length = problem.updates.shape[axis];
+  const std::int64_t lines = problem.updates.size() / length;
+  return std::max<std::int64_t>(1, std::min({length / kLeastUpdates, kPlentyOfItems / lines,
+                                             kMostCopied / problem.y.size()}));
+}
+
+/// Adds each part's updates to its own copy of y, which lies right after that of the part before.
+void plan_additions(Planner& planner, const View& updates, const View& indices, const View& y,
+                    std::size_t axis, std::int64_t parts) {
+  const std::int64_t part_length = divided_up(updates.shape[axis], parts);
+  const bool compensates = y.is<float>() && part_length > kManyUpdates;
+  View lost = y;
+  if (compensates) {
+    const View all = planner.scratch(y.dtype, parts * y.size());
+    plan_zeros(planner, all);
+    lost = {Layout::dense(y.dtype, y.shape), all.location};
+  }
+  const Axis table{y.shape[axis], {{"y", y.strides[axis]}, {"lost", lost.strides[axis]}}};
+  Space lines = Space::of(updates.shape, {{"updates", updates.strides},
+                                          {"indices", indices.strides},
+                                          {"y", y.strides},
+                                          {"lost", lost.strides}});
+  const Axis along = lines.extract(axis);
+  lines.axes.push_back({parts, {{"first", part_length}, {"y", y.size()}, {"lost", y.size()}}});
+  const auto wanted = std::min({divided_up(kEnoughItems, lines.size()), table.extent, kMostOwners});
+  const auto owners = static_cast<std::int64_t>(std::bit_floor(static_cast<std::size_t>(wanted)));
+  lines.axes.push_back({owners, {{"owner", 1}}});
+
+  KernelWriter writer(planner, "scatter");
+  write_reduction(writer, Reduction::sum, y.dtype);
+  writer.reads("updates", updates);
+  writer.reads("indices", indices);
+  writer.writes("y", y);
+  if (compensates) writer.writes("lost", lost);
+  writer.define("ADD_TO_TARGET(update)", compensates ? kAddWithoutLoss : kAdd);
+  writer.number("slots", table.extent);
+  writer.number("length", along.extent);
+  writer.number("part_length", part_length);
+  writer.number("owner_mask", owners - 1);
+  writer.line(along, {"updates", "indices"});
+  writer.line(table, {"y", "lost"});
+  writer.declare(kFindSlot);
+  writer.launch_each(lines.arranged_for("y"), {"updates", "indices", "y", "lost", "first", "owner"},
+                     kScatter);
+}
 
 }  // namespace
 
@@ -74,37 +130,21 @@ Plan generate(const Problem<Gather>& problem, const Target& target) {
 Plan generate(const Problem<Scatter>& problem, const Target& target) {
   const std::vector<View> views = views_of(problem.operands);
   const std::size_t axis = resolve_axis(problem.params.axis, problem.y.rank());
-  const bool compensates = problem.y.is<float>() && problem.updates.shape[axis] > kManyUpdates;
+  const View& y = views[2];
+  const std::int64_t parts = parts_of(problem, axis);
+  const bool accumulates = problem.params.accumulate != 0;
   Planner planner{target};
-  const View lost = compensates ? planner.scratch_like(problem.y, DType::f32) : views[2];
-  const Axis table{problem.y.shape[axis],
-                   {{"y", problem.y.strides[axis]}, {"lost", lost.strides[axis]}}};
-  Space lines = Space::of(problem.updates.shape, {{"updates", problem.updates.strides},
-                                                  {"indices", problem.indices.strides},
-                                                  {"y", problem.y.strides},
-                                                  {"lost", lost.strides}});
-  const Axis along = lines.extract(axis);
-  const auto wanted = std::min({divided_up(kEnoughItems, lines.size()), table.extent, kMostOwners});
-  const auto owners = static_cast<std::int64_t>(std::bit_floor(static_cast<std::size_t>(wanted)));
-  lines.axes.push_back({owners, {{"owner", 1}}});
-
-  if (problem.params.accumulate == 0) plan_zeros(planner, views[2]);
-  if (compensates) plan_zeros(planner, lost);
-  KernelWriter writer(planner, "scatter");
-  write_reduction(writer, Reduction::sum, problem.y.dtype);
-  writer.reads("updates", views[0]);
-  writer.reads("indices", views[1]);
-  writer.writes("y", views[2]);
-  if (compensates) writer.writes("lost", lost);
-  writer.define("ADD_TO_TARGET(update)", compensates ? kAddWithoutLoss : kAdd);
-  writer.number("slots", table.extent);
-  writer.number("length", along.extent);
-  writer.number("owner_mask", owners - 1);
-  writer.line(along, {"updates", "indices"});
-  writer.line(table, {"y", "lost"});
-  writer.declare(kFindSlot);
-  writer.launch_each(lines.arranged_for("y"), {"updates", "indices", "y", "lost", "owner"},
-                     kScatter);
+  if (parts == 1) {
+    if (!accumulates) plan_zeros(planner, y);
+    plan_additions(planner, views[0], views[1], y, axis, 1);
+    return planner.plan;
+  }
+  const View copies = planner.scratch(y.dtype, parts * y.size());
+  const View first{Layout::dense(y.dtype, y.shape, y.axis_order()), copies.location};
+  plan_zeros(planner, copies);
+  if (accumulates) plan_map(planner, {identity_program(y.dtype), {y}}, {first});
+  plan_additions(planner, views[0], views[1], first, axis, parts);
+  plan_sum_of_parts(planner, first, parts, y);
   return planner.plan;
 }
 

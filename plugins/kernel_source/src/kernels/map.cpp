@@ -1,4 +1,5 @@
-// Each item takes a packet of neighbouring elements: four where one access can, and otherwise one.
+// Each item takes a packet of neighbouring elements: several where one access can, and otherwise
+// one.
 #include "kernels/map.hpp"
 
 #include <fmt/core.h>
@@ -11,8 +12,6 @@
 namespace graft::kernel_source {
 namespace {
 
-// Four floats make the widest access.
-constexpr std::int64_t kLanes = 4;
 // Below this a launch is all latency, and not worth a second program.
 constexpr std::int64_t kLeastToPack = 65536;
 
@@ -22,20 +21,29 @@ std::size_t packet_alignment(DType dtype, std::int64_t lanes) {
   return std::min<std::size_t>(kWidestAccess, lanes * size_of(dtype));
 }
 
+using Buffers = std::map<std::string, View>;
+
 /// Whether each packet of this buffer is one aligned run, or one element repeated.
-bool packs(const Space& space, const std::string& stream, const View& view) {
+bool packs(const Space& space, const std::string& stream, const View& view, std::int64_t lanes) {
   const std::int64_t step = space.axes[0].step(stream);
   if (step == 0) return true;
-  return step == 1 && view.alignment >= packet_alignment(view.dtype, kLanes) &&
+  return step == 1 && view.alignment >= packet_alignment(view.dtype, lanes) &&
          std::all_of(space.axes.begin() + 1, space.axes.end(),
-                     [&](const Axis& axis) { return axis.step(stream) % kLanes == 0; });
+                     [&](const Axis& axis) { return axis.step(stream) % lanes == 0; });
 }
 
-std::int64_t lanes_for(const Space& space, const std::map<std::string, View>& buffers) {
-  const bool all_pack = std::ranges::all_of(
-      buffers, [&](const auto& buffer) { return packs(space, buffer.first, buffer.second); });
-  const bool fits = space.size() >= kLeastToPack && space.axes[0].extent % kLanes == 0;
-  return all_pack && fits ? kLanes : 1;
+/// Four floats or eight halves make the widest access. More lanes would cost too many registers.
+std::int64_t lanes_for(const Space& space, const Buffers& buffers) {
+  const bool all_narrow = std::ranges::all_of(
+      buffers, [](const auto& buffer) { return size_of(buffer.second.dtype) <= 2; });
+  for (std::int64_t lanes = all_narrow ? 8 : 4; lanes >= 4 && space.size() >= kLeastToPack;
+       lanes /= 2) {
+    const bool all_pack = std::ranges::all_of(buffers, [&](const auto& buffer) {
+      return packs(space, buffer.first, buffer.second, lanes);
+    });
+    if (all_pack && (space.axes.size() == 1 || space.axes[0].extent % lanes == 0)) return lanes;
+  }
+  return 1;
 }
 
 /// The statements of one item.
@@ -88,21 +96,10 @@ class Packets {
   std::string before_, each_lane_, after_;
 };
 
-}  // namespace
-
-void plan_map(Planner& planner, const Expression& expression, const std::vector<View>& outputs) {
-  Streams streams = expression.streams(outputs[0].shape);
-  std::map<std::string, View> buffers;
-  for (std::size_t i = 0; i < expression.inputs.size(); ++i) {
-    buffers[input_name(i)] = expression.inputs[i];
-  }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    buffers[output_name(i)] = outputs[i];
-    streams[output_name(i)] = outputs[i].strides;
-  }
-  Space space = Space::of(outputs[0].shape, streams).arranged_for(output_name(0));
-  const std::int64_t lanes = lanes_for(space, buffers);
-
+/// Covers the whole packets of the space's first axis.
+void launch_packets(Planner& planner, const Expression& expression,
+                    const std::vector<View>& outputs, const Streams& streams, Space space,
+                    std::int64_t lanes) {
   KernelWriter writer(planner, "map");
   Packets packets(writer, lanes, space.axes[0]);
   for (std::size_t i = 0; i < expression.inputs.size(); ++i) {
@@ -117,6 +114,31 @@ void plan_map(Planner& planner, const Expression& expression, const std::vector<
     step *= lanes;
   }
   writer.launch_each(space, names_of(streams), packets.text());
+}
+
+}  // namespace
+
+void plan_map(Planner& planner, const Expression& expression, const std::vector<View>& outputs) {
+  Streams streams = expression.streams(outputs[0].shape);
+  Buffers buffers;
+  for (std::size_t i = 0; i < expression.inputs.size(); ++i) {
+    buffers[input_name(i)] = expression.inputs[i];
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    buffers[output_name(i)] = outputs[i];
+    streams[output_name(i)] = outputs[i].strides;
+  }
+  Space space = Space::of(outputs[0].shape, streams).arranged_for(output_name(0));
+  const std::int64_t lanes = lanes_for(space, buffers);
+  launch_packets(planner, expression, outputs, streams, space, lanes);
+
+  Axis& tail = space.axes[0];
+  if (tail.extent % lanes == 0) return;
+  for (const auto& [stream, step] : tail.steps) {
+    space.origin[stream] = tail.extent / lanes * lanes * step;
+  }
+  tail.extent %= lanes;
+  launch_packets(planner, expression, outputs, streams, space, 1);
 }
 
 void plan_zeros(Planner& planner, const View& output) {

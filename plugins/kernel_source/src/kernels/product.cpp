@@ -77,15 +77,7 @@ void plan_in_parts(Planner& planner, const Contraction& whole, std::int64_t part
   part.result = {Layout::dense(real, whole.result.shape, whole.result.axis_order()),
                  planner.scratch(real, parts * size).location};
   plan_tiles(planner, projected(part, {}), {identity_program(real), {part.result}}, parts);
-
-  const std::string input = input_name(0);
-  const Streams streams{{input, part.result.strides}, {"result", whole.result.strides}};
-  plan_fold(planner, {Reduction::sum,
-                      {identity_program(real), {part.result}},
-                      Space::of(whole.result.shape, streams),
-                      {{{parts, {{input, size}}}}},
-                      whole.result,
-                      input});
+  plan_sum_of_parts(planner, part.result, parts, whole.result);
 }
 
 /// The dtype in which an epilogue takes the sum.

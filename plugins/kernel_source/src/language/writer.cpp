@@ -42,18 +42,20 @@ DEVICE u16 narrow_bf16(f32 x) {
 }
 )";
 
-// The table holds the rank and the origin, then for each axis a divisor and the steps.
+// The table holds the rank and the origin, then for each axis a divisor and the steps. The last
+// axis needs no division, and most walks have no other.
 constexpr std::string_view kWalk = R"(
 typedef struct {{{fields} }} {name};
 DEVICE {name} {name}_at(GLOBAL const Index* table, Index rest) {{
   {name} at;
 {start}  GLOBAL const Index* axis = table + 1 + {streams};
-  for (Index left = table[0]; left > 0; --left, axis += {axis_entries}) {{
+  for (Index left = table[0]; left > 1; --left, axis += {axis_entries}) {{
     const Index outer = quotient(rest, axis);
     const Index along = rest - outer * axis[0];
     rest = outer;
 {advance}  }}
-  return at;
+  const Index along = rest;
+{advance}  return at;
 }}
 )";
 
@@ -182,6 +184,8 @@ std::vector<std::byte> KernelWriter::arguments(bool wide) const {
       append(bytes, static_cast<std::uint32_t>(value));
     }
   }
+  // The struct may end in padding, which a launch copies too.
+  bytes.resize(divided_up(std::ssize(bytes), sizeof(double)) * sizeof(double));
   return bytes;
 }
 
@@ -192,8 +196,9 @@ void KernelWriter::launch(std::string_view body, std::int64_t groups) {
                                    target.dialect, wide ? kWideIndex : kNarrowIndex, kPrelude);
   source += fmt::format("typedef struct {{\n{}{}}} Arguments;\n{}", constant_fields_, table_fields_,
                         declarations_);
-  source += fmt::format("KERNEL {}(GLOBAL const Arguments* arguments{}) {{\n{}{}}}\n", entry_,
-                        parameters_, locals_, body);
+  source += fmt::format(
+      "KERNEL {}(TAKES_ARGUMENTS{}) {{\n  GLOBAL const Arguments* arguments = ARGUMENTS;\n{}{}}}\n",
+      entry_, parameters_, locals_, body);
   planner_.plan.launches.push_back({std::move(source), entry_, groups, arguments(wide), buffers_});
 }
 

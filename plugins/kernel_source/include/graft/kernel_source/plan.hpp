@@ -22,6 +22,7 @@ struct Target {
   ///
   ///     i8 ... i64, u8 ... u64, f32, f64     types; f64 only if the device has it
   ///     KERNEL                               all that stands before an entry point's name
+  ///     TAKES_ARGUMENTS, ARGUMENTS           its first parameter, and that as an `Arguments*`
   ///     DEVICE                               marks a function that kernels call
   ///     GLOBAL, SHARED                       mark device memory, and an array of one group
   ///     GROUP_ID, LOCAL_ID                   the group's number, and the item's within it
@@ -53,8 +54,8 @@ struct Location {
   }
 };
 
-/// One run of one entry point, over a one-dimensional grid. Its parameters are a pointer to a copy
-/// of `arguments` in device memory and then, for each buffer, a pointer and an i64 count of bytes.
+/// One run of one entry point, over a one-dimensional grid. Its parameters are `arguments`, in the
+/// dialect's way, and then, for each buffer, a pointer and an i64 count of bytes.
 struct Launch {
   std::string source;  ///< A whole program. It holds no size, stride or constant of the problem.
   std::string entry;
