@@ -1,18 +1,20 @@
 # The folders that are built only where what they need is found.
 
-# graft_add_part(FOLDER [REQUIRED] [PACKAGES CMAKE_NAME=DEBIAN_NAME...] [PARTS FOLDER...])
-# adds the folder, or says why it is left out. PARTS are named from the top of the tree. A parent
-# project builds a part that is not REQUIRED only if it links it.
+# graft_add_part(FOLDER [REQUIRED] [PACKAGES CMAKE_NAME[=DEBIAN_NAME]...] [CALLED TEXT] [PARTS FOLDER...])
+# adds the folder, or says why it is left out. TEXT names a package that Debian lacks. PARTS are named
+# from the top of the tree. A parent project builds a part that is not REQUIRED only if it links it.
 function(graft_add_part folder)
-  cmake_parse_arguments(PARSE_ARGV 1 part REQUIRED "" "PACKAGES;PARTS")
+  cmake_parse_arguments(PARSE_ARGV 1 part REQUIRED CALLED "PACKAGES;PARTS")
   file(RELATIVE_PATH part ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set(lacking "")
   foreach(names IN LISTS part_PACKAGES)
     string(REPLACE "=" ";" names ${names})
     list(POP_FRONT names package debian_package)
     find_package(${package} QUIET)
-    if(NOT ${package}_FOUND)
+    if(NOT ${package}_FOUND AND debian_package)
       list(APPEND lacking "${package} (Debian: ${debian_package})")
+    elseif(NOT ${package}_FOUND)
+      list(APPEND lacking "${part_CALLED}")
     endif()
   endforeach()
   get_property(added GLOBAL PROPERTY graft_parts)
