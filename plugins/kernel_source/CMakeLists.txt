@@ -7,6 +7,7 @@ graft_add_library(kernel_source STATIC
   src/kernels/map.cpp
   src/kernels/pool.cpp
   src/kernels/product.cpp
+  src/kernels/recurrence.cpp
   src/kernels/scan.cpp
   src/kernels/softmax.cpp
   src/kernels/tiles.cpp

@@ -17,6 +17,7 @@ groups=(
   {im2col,col2im,gather,scatter}/float32
   {reduce/argmax,reduce/sum,scan/sum,scan/max}/float32
   map/{multiply_add/float32,adam/float64,largest/uint8,cast/float32,random/{1,2,3}}
+  recurrence/affine/float32
   fused_convolution/float32/3x3_bias_relu
   fused_gemm/float32/13x17x19_bias_residual_relu
   convolution/float64/uneven

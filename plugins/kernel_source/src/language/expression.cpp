@@ -10,7 +10,6 @@
 namespace graft::kernel_source {
 namespace {
 
-std::string value_name(std::size_t value) { return fmt::format("v{}", value); }
 std::string position_name(std::size_t value) { return fmt::format("position{}", value); }
 
 std::string instruction_text(KernelWriter& writer, const MapProgram& program, std::size_t number,
@@ -73,6 +72,8 @@ std::string program_text(KernelWriter& writer, const MapProgram& program,
   }
   return text;
 }
+
+std::string value_name(std::size_t value) { return fmt::format("v{}", value); }
 
 std::string output_text(const MapProgram& program, std::size_t output) {
   return value_name(program.outputs[output]);

@@ -31,7 +31,8 @@ std::string element_text(const std::string& stream, const std::string& offset);
 /// Statements that compute the program.
 std::string program_text(KernelWriter& writer, const MapProgram& program, const StreamReader& read);
 
-/// What holds an output after those statements.
+/// What holds an instruction's value after those statements, and what holds an output.
+std::string value_name(std::size_t value);
 std::string output_text(const MapProgram& program, std::size_t output);
 
 /// The next input of a program, in the dtype of its arithmetic.

@@ -19,6 +19,8 @@ std::string objection(const Problem<C>& problem, const Target& target) {
     return objection(problem.operands, problem.params.prologue, target);
   } else if constexpr (requires { problem.params.epilogue; }) {
     return objection(problem.operands, problem.params.epilogue, target);
+  } else if constexpr (requires { problem.params.step; }) {
+    return objection(problem.operands, problem.params.step, target);
   } else {
     return objection(problem.operands, {}, target);
   }
@@ -27,6 +29,7 @@ std::string objection(const Problem<C>& problem, const Target& target) {
 Plan generate(const Problem<Map>& problem, const Target& target);
 Plan generate(const Problem<Reduce>& problem, const Target& target);
 Plan generate(const Problem<Scan>& problem, const Target& target);
+Plan generate(const Problem<Recurrence>& problem, const Target& target);
 Plan generate(const Problem<Gather>& problem, const Target& target);
 Plan generate(const Problem<Scatter>& problem, const Target& target);
 

@@ -57,7 +57,8 @@ struct Offers {
     offer_as<Direct, Convolution, ConvolutionDataGradient, ConvolutionFilterGradient, MaxPool,
              MaxPoolGradient, AveragePool, AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im>(
         backend);
-    offer_as<Direct, Map, Reduce, Scan, Gather, Scatter, FusedGemm, FusedConvolution>(backend);
+    offer_as<Direct, Map, Reduce, Scan, Gather, Scatter, FusedGemm, FusedConvolution, Recurrence>(
+        backend);
   }
 };
 
