@@ -28,6 +28,7 @@ graft_add_library(graph SHARED
   src/control/motion.cpp
   src/evaluate.cpp
   src/execution/executor.cpp
+  src/execution/replay.cpp
   src/execution/routine.cpp
   src/explain.cpp
   src/fingerprint.cpp

@@ -151,13 +151,13 @@ void Instance::release(void* memory) noexcept {
   memory_.release(backend_.table.state, memory);
 }
 
-void Instance::log_transfer(std::string_view direction, std::size_t bytes) const {
+void Instance::log(std::uint32_t level, const std::string& text) const {
   const graft_host& host = *host_->get();
-  host.log(host.state, GRAFT_LOG_DEBUG, fmt::format("{} {} bytes", direction, bytes).c_str());
+  host.log(host.state, level, text.c_str());
 }
 
 BatchPtr Instance::upload(graft_buffer target, const void* source, std::size_t bytes) {
-  log_transfer("uploads", bytes);
+  log(GRAFT_LOG_DEBUG, fmt::format("uploads {} bytes", bytes));
   return submit("upload", {}, [&](graft_message* error) {
     return memory_.upload(backend_.table.state, target, source, bytes, error);
   });
@@ -165,7 +165,7 @@ BatchPtr Instance::upload(graft_buffer target, const void* source, std::size_t b
 
 void Instance::download(void* target, graft_buffer source, std::size_t bytes,
                         const BatchPtr& source_batch) {
-  log_transfer("downloads", bytes);
+  log(GRAFT_LOG_DEBUG, fmt::format("downloads {} bytes", bytes));
   const auto turn = take_turn(true);
   finish_batch();
   submit("download", {&source_batch, 1}, [&](graft_message* error) {

@@ -85,6 +85,9 @@ class Instance : public std::enable_shared_from_this<Instance> {
 
   [[noreturn]] void raise(graft_status status, std::string_view operation, const Message& message);
 
+  /// Writes to the runtime's log, in this backend's name.
+  void log(std::uint32_t level, const std::string& text) const;
+
   /// The pool that this backend's living kernels share.
   std::shared_ptr<WorkspacePool> workspaces();
 
@@ -107,7 +110,6 @@ class Instance : public std::enable_shared_from_this<Instance> {
 
   std::unique_lock<std::recursive_mutex> take_turn(bool uses_queue);
   std::exception_ptr finish_batch();
-  void log_transfer(std::string_view direction, std::size_t bytes) const;
   void read_capabilities();
   void read_devices();
   void read_memory_and_queue();

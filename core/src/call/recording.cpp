@@ -59,7 +59,14 @@ class Recording::State {
       throw ShapeError(
           fmt::format("a recording's output cannot have gaps: {}", to_string(output.layout())));
     }
-    record();
+    try {
+      record();
+    } catch (const Error& error) {
+      device_.log(GRAFT_LOG_WARNING,
+                  fmt::format("cannot record {} calls: {}", calls_.size(), error.what()));
+      throw;
+    }
+    device_.log(GRAFT_LOG_DEBUG, fmt::format("recorded {} calls", calls_.size()));
   }
 
   void replay(TensorList inputs, TensorList outputs) {

@@ -14,6 +14,11 @@ cudaStream_t new_stream() {
 
 Stream::Stream() : working_(new_stream()), recording_(new_stream()) {}
 
+// CUDA's pool gives freed memory back to the device only at a wait.
+Stream::~Stream() {
+  if (!is_exiting()) cudaStreamSynchronize(working());
+}
+
 void* Stream::allocate(std::size_t bytes) const {
   void* block = nullptr;
   const cudaError_t status = cudaMallocAsync(&block, bytes, working());

@@ -9,6 +9,7 @@ namespace graft::cuda {
 class Stream {
  public:
   Stream();
+  ~Stream();
 
   /// The stream whose work is done.
   cudaStream_t working() const { return working_.get(); }

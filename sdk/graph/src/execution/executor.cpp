@@ -15,7 +15,10 @@ detail::Routine routine_of(const detail::Plan& plan) {
 }  // namespace
 
 Program::Executor::Executor(const detail::Plan& plan)
-    : steps(detail::describe(plan)), routine(routine_of(plan)), donations(plan.donations) {}
+    : steps(detail::describe(plan)),
+      routine(routine_of(plan)),
+      donations(plan.donations),
+      replay_(plan) {}
 
 std::vector<Tensor> Program::Executor::run(TensorList arguments, const detail::Observer* observer) {
   if (!donations.empty()) {
@@ -46,6 +49,10 @@ std::vector<Tensor> Program::Executor::consume(std::vector<Tensor> arguments,
 void Program::Executor::run(TensorList arguments, TensorList results,
                             const detail::Observer* observer) {
   std::unique_ptr<detail::Frame> frame = borrow_frame();
+  if (observer == nullptr && replay_.run(routine, *frame, arguments, results)) {
+    give_back(std::move(frame));
+    return;
+  }
   std::size_t position = 0;
   for (const TensorList tensors : {arguments, results}) {
     for (const Tensor* tensor : tensors) {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "execution/routine.hpp"
+#include "execution/replay.hpp"
 
 namespace graft {
 
@@ -27,6 +27,7 @@ class Program::Executor {
   std::unique_ptr<detail::Frame> borrow_frame();
   void give_back(std::unique_ptr<detail::Frame> frame);
 
+  detail::Replay replay_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<detail::Frame>> idle_;
 };

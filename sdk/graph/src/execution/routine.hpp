@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <graft/core/recording.hpp>
 
 #include "compiler/memory.hpp"
 
@@ -21,6 +22,7 @@ struct Frame {
   std::vector<Tensor> views;            ///< Those operands that are not all of a buffer.
   std::vector<const Tensor*> operands;  ///< Of all the steps, in order.
   std::vector<Extra> extras;
+  std::optional<Recording> recording;  ///< Of a whole program, on these temporaries.
 };
 
 /// A plan with its kernels prepared: a whole program, or the body of a loop or a branch. Immutable.
