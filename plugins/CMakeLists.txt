@@ -8,7 +8,6 @@ graft_bundle_plugin(mpi PACKAGES MPI=libopenmpi-dev)
 # Built only for a plugin that links it.
 add_subdirectory(kernel_source EXCLUDE_FROM_ALL)
 graft_bundle_plugin(opencl PACKAGES OpenCL=ocl-icd-opencl-dev CLBlast=libclblast-dev)
-list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 graft_bundle_plugin(cuda PACKAGES CudaLibraries
   CALLED "CUDA 13 and cuDNN 9 (from NVIDIA: see docs/cuda.md)")
 graft_check_required_plugins()

@@ -25,8 +25,8 @@ struct Line {
 
   double share_of(const Ceilings& ceilings) const {
     const Row& row = *result->row;
-    return (row.operations / ceilings.operations_per_second +
-            row.bytes / ceilings.bytes_per_second) /
+    return (row.operations > 0 ? row.operations / ceilings.operations_per_second
+                               : row.bytes / ceilings.bytes_per_second) /
            timing->median;
   }
 };
@@ -56,8 +56,12 @@ void print_json(const std::vector<Line>& lines, const Ceilings& ceilings, std::s
 }
 
 void print_table(const std::vector<Line>& lines, const Ceilings& ceilings, std::size_t threads) {
-  fmt::print("Ceilings on {} threads: {:.0f} GFLOP/s and {:.1f} GB/s.\n\n", threads,
-             ceilings.operations_per_second / 1e9, ceilings.bytes_per_second / 1e9);
+  if (ceilings.operations_per_second > 0) {
+    fmt::print("Ceilings on {} threads: {:.0f} GFLOP/s and {:.1f} GB/s.\n\n", threads,
+               ceilings.operations_per_second / 1e9, ceilings.bytes_per_second / 1e9);
+  } else {
+    fmt::print("The ceiling of a copy: {:.1f} GB/s.\n\n", ceilings.bytes_per_second / 1e9);
+  }
   fmt::print(
       "| Work | Graft | Ratio | Of ceiling | Peers, fastest first |\n|---|---|---|---|---|\n");
   for (const Line& line : lines) {

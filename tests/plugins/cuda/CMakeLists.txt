@@ -23,7 +23,7 @@ graft_add_test(cuda
     device_test.cpp kernels_test.cpp libraries_test.cpp replay_test.cpp
     ${plugin}/api.cpp ${plugin}/kernels/compiler.cpp ${plugin}/kernels/dialect.cpp
   LIBRARIES graft-cuda-simulator graft::check graft::kernel_source graft::nn fmt::fmt
-  PLUGINS cuda native reference)
+  PLUGINS cuda native reference subset)
 target_include_directories(test-cuda PRIVATE ${plugin})
 
 foreach(script gpu no_device)

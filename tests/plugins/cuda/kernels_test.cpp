@@ -5,6 +5,7 @@
 #include "kernels/compiler.hpp"
 #include "kernels/dialect.hpp"
 #include "plugins/kernel_source/sources.hpp"
+#include "support/scratch.hpp"
 
 using namespace graft;
 using namespace graft::test;
@@ -32,9 +33,21 @@ TEST_CASE("a large Map moves 16 bytes at once, and keeps its arguments out of lo
 TEST_CASE_METHOD(Simulated, "the backend conforms") {
   // clang-format off
   const char* cases = GENERATE(
-      "gemm/float32/13x17x19", "gemm/float64/13x17x19", "gemm/float16/13x17x19");
+      "sigmoid/float32", "tanh/float16", "log_softmax/float32/classes", "softmax/float32/very_long_row",
+      "gemm/float32/13x17x19", "gemm/float64/13x17x19", "gemm/float16/13x17x19",
+      "gemm/float32/65x133x37_alpha-0.7_beta1.3", "gemv/float32", "axpy/float32", "scal/float64",
+      "swap/float32", "dot/float32", "asum/float64", "nrm2/float32/67",
+      "convolution/float32/3x3", "convolution/float64/uneven", "convolution/float32/groups",
+      "convolution_data_gradient/float32/uneven", "convolution_filter_gradient/float32/3x3",
+      "fused_convolution/float32/3x3_bias_relu", "fused_gemm/float32/13x17x19_bias_residual_relu",
+      "max_pool_gradient/float32/3d", "average_pool/float32/3d", "lrn_gradient/float32/even_size",
+      "im2col/float32/3d", "gather/float32/middle_by_int64", "scatter/float32/all_alike_by_int64",
+      "reduce/argmax/float32/long_outer", "scan/sum/float32/inner", "recurrence/affine/float32",
+      "map/sin/float32", "map/pow/float64", "map/divide/int64", "map/cast/float32", "map/random/1");
   // clang-format on
-  const check::Summary summary = check::run({.plugin = "cuda", .only = cases, .isolate = false});
+  static const ScratchFolder cache;
+  const check::Summary summary = check::run(
+      {.plugin = "cuda", .config = {.cache_dir = cache.path()}, .only = cases, .isolate = false});
   for (const check::Outcome& outcome : summary.outcomes) {
     INFO(outcome.name << ": " << outcome.detail);
     CHECK(outcome.status == check::Status::passed);

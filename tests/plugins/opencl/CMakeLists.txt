@@ -6,7 +6,7 @@ find_package(OpenCL REQUIRED)
 graft_add_test(opencl
   SOURCES device_test.cpp driver.cpp kernels_test.cpp
   LIBRARIES graft::check graft::nn OpenCL::OpenCL ${CMAKE_DL_LIBS}
-  PLUGINS native opencl reference)
+  PLUGINS native opencl reference subset)
 target_compile_definitions(test-opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 set_target_properties(test-opencl PROPERTIES ENABLE_EXPORTS ON)
 
