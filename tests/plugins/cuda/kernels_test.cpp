@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Simulated, "the backend conforms") {
       "max_pool_gradient/float32/3d", "average_pool/float32/3d", "lrn_gradient/float32/even_size",
       "im2col/float32/3d", "gather/float32/middle_by_int64", "scatter/float32/all_alike_by_int64",
       "reduce/argmax/float32/long_outer", "scan/sum/float32/inner", "recurrence/affine/float32",
-      "map/sin/float32", "map/pow/float64", "map/divide/int64", "map/cast/float32", "map/random/1");
+      "map/sin", "map/pow/float64", "map/divide/int64", "map/cast/float32", "map/random/1");
   // clang-format on
   static const ScratchFolder cache;
   const check::Summary summary = check::run(

@@ -57,7 +57,8 @@ Tensor zeros_laid_out(const Layout& layout) {
 }
 
 /// Runs the routine once on stand-ins, to see which calls it makes.
-Recording record(const Routine& routine, Frame& frame, const std::vector<Donation>& donations) {
+graft::Recording record(const Routine& routine, Frame& frame,
+                        const std::vector<Donation>& donations) {
   std::vector<Tensor> inputs;
   std::ranges::transform(routine.argument_layouts(), std::back_inserter(inputs), zeros_laid_out);
   std::vector<Tensor> outputs(routine.result_layouts().begin(), routine.result_layouts().end());
@@ -70,7 +71,7 @@ Recording record(const Routine& routine, Frame& frame, const std::vector<Donatio
       routine.bind(frame, position++, tensor);
     }
   }
-  std::vector<Recording::Call> calls;
+  std::vector<graft::Recording::Call> calls;
   const Observer list = [&](std::size_t /*step*/, const Kernel& kernel, TensorList operands) {
     calls.push_back({kernel, {}});
     for (const Tensor* operand : operands) {

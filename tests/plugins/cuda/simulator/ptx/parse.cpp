@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <ranges>
 
 #include "module.hpp"
 
@@ -108,11 +109,11 @@ class Parser {
     if (next() == ";") return;
     labels_[name_] = module_.functions.size();
     module_.functions.push_back(read);
-    for (int depth = 1; depth > 0;) {
+    for (registers_.emplace_back(); !registers_.empty();) {
       if (accept("{")) {
-        ++depth;
+        registers_.emplace_back();
       } else if (accept("}")) {
-        --depth;
+        registers_.pop_back();
       } else {
         statement();
       }
@@ -126,6 +127,11 @@ class Parser {
       labels_[name_ + next()] = module_.code.size();
       next();
       return;
+    } else if (accept(".reg")) {
+      // In braces, these hide any outer ones of the same names.
+      for (next(); peek() != ";" && peek() != "<"; accept(",")) {
+        registers_.back()[next()] = module_.register_count++;
+      }
     } else if (!peek().starts_with('.')) {
       module_.code.push_back(instruction());
     }
@@ -215,9 +221,11 @@ class Parser {
     if (name == "%ctaid.x") return block_number;
     if (name == "%ntid.x") return block_size;
     if (name.find('.') != std::string::npos) throw Error("the interpreter lacks " + name);
-    const auto [entry, is_new] = registers_.try_emplace(name_ + name, module_.register_count);
-    if (is_new) ++module_.register_count;
-    return entry->second;
+    for (const auto& scope : std::views::reverse(registers_)) {
+      if (scope.contains(name)) return scope.at(name);
+    }
+    // One of a numbered range.
+    return registers_.front()[name] = module_.register_count++;
   }
 
   /// Floats are written as their bits, after 0f or 0d.
@@ -233,7 +241,7 @@ class Parser {
   Module module_;
   std::string name_;  ///< Of the function being read.
   std::map<std::string, std::uint64_t> symbols_;
-  std::map<std::string, std::uint32_t> registers_;
+  std::vector<std::map<std::string, std::uint32_t>> registers_;  ///< By the depth of braces.
   std::map<std::string, std::size_t> labels_;
 };
 
