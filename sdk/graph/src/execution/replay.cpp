@@ -1,6 +1,7 @@
 #include "execution/replay.hpp"
 
 #include <algorithm>
+#include <graft/graph/watch.hpp>
 
 namespace graft::detail {
 namespace {
@@ -87,7 +88,7 @@ graft::Recording record(const Routine& routine, Frame& frame,
 Replay::Replay(const Plan& plan) : donations_(plan.donations), is_wanted_(pays(plan)) {}
 
 bool Replay::run(const Routine& routine, Frame& frame, TensorList arguments, TensorList results) {
-  if (!is_wanted_) return false;
+  if (!is_wanted_ || StepWatcher::current() != nullptr) return false;
   if (plain_calls_ < kPlainCalls) {
     ++plain_calls_;
     return false;
