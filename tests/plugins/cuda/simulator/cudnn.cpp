@@ -47,7 +47,8 @@ cudnnStatus_t describe_gpu_to(cudnnBackendDescriptor_t target, cudnnBackendAttri
       "regsPerBlock": 65536, "maxRegistersPerSM": 65536, "maxSharedMemoryPerBlock": 49152,
       "reservedSharedMemoryPerBlock": 1024, "maxCtasPerSM": 16, "maxThreadsPerBlock": 1024,
       "maxThreadsPerSM": 1024, "supportCoopLaunch": 1, "smClockRateKHz": 1500000,
-      "memClockRateKHz": 2000000}})",
+      "memClockRateKHz": 2000000, "memoryBusWidth": 256, "smCountOrigin": 0,
+      "oversizedSharedMemoryPerBlock": 0}})",
       10 * gpu.architecture, gpu.multiprocessors, gpu.architecture < 80 ? 65536 : 232448);
   const auto set = GRAFT_REAL(cudnnBackendSetAttribute);
   cudnnBackendDescriptor_t described = nullptr;
