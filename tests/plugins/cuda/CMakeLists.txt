@@ -26,8 +26,11 @@ graft_add_test(cuda
   PLUGINS cuda native reference subset)
 target_include_directories(test-cuda PRIVATE ${plugin})
 
-foreach(script gpu no_device)
-  add_test(NAME cuda-${script} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:graft>)
-endforeach()
-set_tests_properties(cuda-gpu PROPERTIES SKIP_RETURN_CODE 77)
-set_tests_properties(cuda-gpu PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+# With CUDA's real libraries.
+add_test(NAME cuda-no_device COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/../kernel_source/unavailable.sh
+  $<TARGET_FILE:graft> cuda "NVIDIA.*driver")
+set_tests_properties(cuda-no_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+add_test(NAME cuda-gpu COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/gpu.sh $<TARGET_FILE:graft>)
+set_tests_properties(cuda-gpu PROPERTIES
+  SKIP_RETURN_CODE 77
+  ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
