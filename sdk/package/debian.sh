@@ -12,7 +12,7 @@
   test_packages=(
     catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
     libopenmpi-dev openmpi-bin
-    libonnx-testdata libstb-dev
+    libonnx-testdata libpng-dev libstb-dev
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
   sanitizer_packages=(libclang-rt-19-dev llvm-19)

@@ -26,3 +26,16 @@ add_test(NAME docs-plugins COMMAND ${CMAKE_COMMAND}
 add_test(NAME example-mnist COMMAND graft-mnist --json)
 set_tests_properties(example-mnist PROPERTIES
   PASS_REGULAR_EXPRESSION "\"test_accuracy\": ?0\\.(8[7-9]|9)" PROCESSORS 2)
+
+if(TARGET graft-gan)
+  find_package(nlohmann_json REQUIRED)
+  find_package(PNG REQUIRED)
+  graft_add_test(example-training SOURCES training_test.cpp
+    LIBRARIES graft::nn nlohmann_json::nlohmann_json PNG::PNG)
+  add_dependencies(test-example-training graft-circles graft-gan graft-mnist graft-text)
+  target_compile_definitions(test-example-training PRIVATE
+    GRAFT_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<TARGET_EXISTS:graft-mpi>:GRAFT_HAS_MPI>)
+  if(TARGET graft-mpi)
+    add_dependencies(test-example-training graft-mpi)
+  endif()
+endif()

@@ -15,10 +15,15 @@ class Dataset {
  public:
   /// Keeps their present values. Throws unless they have equally many examples, at least one.
   Dataset(Tensor inputs, Tensor targets);
+  /// Likewise for evaluated arrays.
+  Dataset(const Array& inputs, const Array& targets) : Dataset(inputs.tensor(), targets.tensor()) {}
 
   std::int64_t size() const { return all_.inputs.extent(0); }
   const Array& inputs() const { return all_.inputs; }
   const Array& targets() const { return all_.targets; }
+
+  /// The examples from `first` up to, but not including, `last`, with no copy.
+  Dataset part(std::int64_t first, std::int64_t last) const;
 
   /// Every example once, in order. The last batch may be short.
   Batches batches(std::int64_t batch_size) const;
@@ -41,7 +46,10 @@ class Batches {
     bool operator==(const Iterator&) const = default;
   };
 
-  std::size_t size() const { return (order_.size() - 1) / batch_size_ + 1; }
+  /// Leaves out the first `count` examples.
+  void skip(std::int64_t count);
+
+  std::size_t size() const { return order_.empty() ? 0 : (order_.size() - 1) / batch_size_ + 1; }
   Batch operator[](std::size_t position) const;
   Iterator begin() const { return {this, 0}; }
   Iterator end() const { return {this, size()}; }

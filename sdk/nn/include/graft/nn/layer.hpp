@@ -1,63 +1,50 @@
 #pragma once
 
 #include <functional>
-#include <graft/graph/array.hpp>
+#include <graft/nn/scope.hpp>
 
 namespace graft::nn {
-
-/// A parameter's first values: uniform between these bounds, or constant if they are equal.
-struct Initial {
-  double low = 0;
-  double high = 0;
-};
-
-/// Where a layer gets its parameters. The first use of a network makes them, from the shapes that
-/// reach each layer; later uses look them up.
-class Scope {
- public:
-  using Source =
-      std::function<Array(const std::string& name, const Layout& layout, Initial initial)>;
-
-  explicit Scope(const Source& source) : source_(&source) {}
-
-  /// Asking twice for one name gives one parameter.
-  Array parameter(const std::string& name, DType dtype, const Shape& shape, Initial initial) const {
-    return (*source_)(prefix_ + name, Layout::dense(dtype, shape), initial);
-  }
-
-  /// The scope of a part, whose parameters are named "NAME.weight" and so on.
-  Scope operator/(const std::string& name) const {
-    Scope part = *this;
-    part.prefix_ += name + ".";
-    return part;
-  }
-
- private:
-  const Source* source_;
-  std::string prefix_;
-};
 
 /// A function of a batch, which is axis 0. Any callable of `(Array)` or `(Array, Scope)` is one:
 ///
 ///     Layer scaled = [](const Array& x, const Scope& scope) {
-///       return x * scope.parameter("gain", x.dtype(), {x.extent(-1)}, {1, 1});
+///       return x * scope.parameter("gain", x.dtype(), {x.extent(-1)}, Initial::constant(1));
 ///     };
 class Layer {
  public:
-  template <std::invocable<const Array&, const Scope&> Function>
-    requires(!std::same_as<Function, Layer>)
-  Layer(Function function) : function_(std::move(function)) {}
+  using Function = std::function<Array(const Array&, const Scope&)>;
 
-  template <std::invocable<const Array&> Function>
-  Layer(Function function)
-      : function_([function = std::move(function)](const Array& x, const Scope& /*scope*/) {
-          return function(x);
+  template <std::invocable<const Array&, const Scope&> Callable>
+    requires(!std::same_as<Callable, Layer>)
+  Layer(Callable callable) : function_(std::move(callable)) {}
+
+  template <std::invocable<const Array&> Callable>
+    requires(!std::invocable<Callable, const Array&, const Scope&>)
+  Layer(Callable callable)
+      : function_([callable = std::move(callable)](const Array& x, const Scope& /*scope*/) {
+          return callable(x);
         }) {}
 
-  Array operator()(const Array& x, const Scope& scope) const { return function_(x, scope); }
+  /// `kind` says in summaries and errors what the layer is, such as "dense".
+  Layer(std::string kind, Layer layer);
+
+  /// A ShapeError from here names the innermost layer that did not fit, and its input.
+  Array operator()(const Array& x, const Scope& scope) const;
+
+  const std::string& kind() const { return kind_; }
+  /// Empty unless `named` gave it one.
+  const std::string& name() const { return name_; }
 
  private:
-  std::function<Array(const Array&, const Scope&)> function_;
+  friend Layer named(std::string name, Layer layer);
+
+  Function function_;
+  std::string kind_ = "function";
+  std::string name_;
 };
+
+/// The layer, known by this name in place of its position in a sequence or among branches. Two
+/// layers with one name there share their parameters.
+Layer named(std::string name, Layer layer);
 
 }  // namespace graft::nn

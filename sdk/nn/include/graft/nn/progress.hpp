@@ -6,8 +6,8 @@
 
 namespace graft::nn {
 
-/// Times one pass over the data. If stderr is a terminal, it shows a bar there with the loss, the
-/// rate and the time left, and wipes it when it is destroyed.
+/// Times one pass over the data. If it has a title and stderr is a terminal, it shows a bar there
+/// with the loss, the rate and the time left, and wipes it when it is destroyed.
 class Progress {
  public:
   Progress(std::string title, std::int64_t examples);

@@ -21,7 +21,9 @@ std::size_t terminal_width() {
 }  // namespace
 
 Progress::Progress(std::string title, std::int64_t examples)
-    : title_(std::move(title)), total_(examples), visible_(isatty(STDERR_FILENO) == 1) {}
+    : title_(std::move(title)),
+      total_(examples),
+      visible_(!title_.empty() && isatty(STDERR_FILENO) == 1) {}
 
 Progress::~Progress() {
   if (visible_) std::fputs("\r\x1b[K", stderr);

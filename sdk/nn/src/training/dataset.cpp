@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <graft/nn/dataset.hpp>
@@ -38,6 +40,14 @@ Dataset::Dataset(Tensor inputs, Tensor targets)
   }
 }
 
+Dataset Dataset::part(std::int64_t first, std::int64_t last) const {
+  if (first < 0 || first >= last || last > size()) {
+    throw ShapeError(
+        fmt::format("a dataset of {} examples has no part from {} to {}", size(), first, last));
+  }
+  return {inputs().tensor().slice(0, {first, last}), targets().tensor().slice(0, {first, last})};
+}
+
 Batches Dataset::batches(std::int64_t batch_size) const { return {all_, batch_size}; }
 
 Batches Dataset::shuffled(std::int64_t batch_size, std::uint64_t seed) const {
@@ -54,6 +64,11 @@ Batches::Batches(Batch all, std::int64_t batch_size)
     : all_(std::move(all)), order_(all_.inputs.extent(0)), batch_size_(batch_size) {
   if (batch_size < 1) throw Error("a batch needs at least one example");
   std::iota(order_.begin(), order_.end(), 0);
+}
+
+void Batches::skip(std::int64_t count) {
+  order_.erase(order_.begin(),
+               order_.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(order_)));
 }
 
 Batch Batches::operator[](std::size_t position) const {

@@ -1,0 +1,80 @@
+#include <cmath>
+#include <graft/graph/activations.hpp>
+#include <graft/graph/elementwise.hpp>
+#include <graft/graph/reductions.hpp>
+#include <graft/graph/views.hpp>
+#include <graft/nn/losses.hpp>
+#include <limits>
+
+#include "training/labels.hpp"
+
+namespace graft::nn {
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+/// Targets [batch] would broadcast against outputs [batch, 1] to a square, and a wrong loss.
+Array like_outputs(const Array& outputs, const Array& targets) {
+  const bool lacks_axis =
+      targets.rank() + 1 == outputs.rank() && expand_dims(targets, -1).shape() == outputs.shape();
+  if (!is_float(outputs.dtype()) || (targets.shape() != outputs.shape() && !lacks_axis)) {
+    throw ShapeError("the loss needs float outputs, and targets of their shape; got " +
+                     to_string(outputs) + " and " + to_string(targets));
+  }
+  return cast(reshape(targets, outputs.shape()), outputs.dtype());
+}
+
+Array is_probability(const Array& x) { return (x >= 0) & (x <= 1); }
+
+/// Below the smallest normal number, the logarithm's slope would overflow.
+Array bounded_log(const Array& x) {
+  const Array tiny = x < (x.dtype() == DType::f64 ? std::exp(-100.0) : 0x1p-126);
+  return where(tiny, -100, log(where(tiny, 1, x)));
+}
+
+}  // namespace
+
+Array class_numbers(const Array& logits, const Array& labels) {
+  if (!is_integer(labels.dtype()) || logits.rank() == 0 ||
+      labels.shape() != logits.shape().subrange(0, logits.rank() - 1)) {
+    throw ShapeError("outputs [..., classes] need integer labels [...]; got " + to_string(logits) +
+                     " and " + to_string(labels));
+  }
+  return cast(labels, DType::i64);
+}
+
+Array cross_entropy(const Array& logits, const Array& targets) {
+  return negative_log_likelihood(log_softmax(logits), targets);
+}
+
+Array negative_log_likelihood(const Array& log_probabilities, const Array& targets) {
+  const Array& scores = log_probabilities;
+  const std::int64_t classes = scores.extent(-1);
+  if (is_float(targets.dtype()) && targets.shape() == scores.shape()) {
+    const Array weights = like_outputs(scores, targets);
+    const Array terms = weights * where(weights == 0, 0, scores);
+    return sum(where(is_probability(weights), terms, kNaN)) * classes / -scores.size();
+  }
+  const Array label = expand_dims(class_numbers(scores, targets), -1);
+  const Array elsewhere = where((label >= 0) & (label < classes), zeros({}, scores.dtype()), kNaN);
+  return sum(where(label == arange(classes), scores, elsewhere)) / -targets.size();
+}
+
+Array binary_cross_entropy_with_logits(const Array& logits, const Array& targets) {
+  const Array t = like_outputs(logits, targets);
+  const Array terms = maximum(logits, 0) - logits * t + log1p(exp(-abs(logits)));
+  return mean(where(is_probability(t), terms, kNaN));
+}
+
+Array binary_cross_entropy(const Array& probabilities, const Array& targets) {
+  const Array& p = probabilities;
+  const Array t = like_outputs(p, targets);
+  const Array terms = (t - 1) * bounded_log(1 - p) - t * bounded_log(p);
+  return mean(where(is_probability(p) & is_probability(t), terms, kNaN));
+}
+
+Array squared_error(const Array& outputs, const Array& targets) {
+  return mean(square(outputs - like_outputs(outputs, targets)));
+}
+
+}  // namespace graft::nn

@@ -1,0 +1,77 @@
+#include <cmath>
+#include <graft/graph/elementwise.hpp>
+#include <graft/nn/optimizers.hpp>
+
+namespace graft::nn {
+namespace {
+
+bool is_rate(double value) { return value >= 0 && std::isfinite(value); }
+bool is_decay(double value) { return value >= 0 && value < 1; }
+
+Array with_l2(const Array& gradient, const Array& value, double decay) {
+  return decay > 0 ? gradient + decay * value : gradient;
+}
+
+Optimizer adaptive(const std::string& name, const AdamOptions& options, double l2, double shrink) {
+  const bool valid = is_rate(options.learning_rate) && is_rate(l2) && is_rate(shrink) &&
+                     options.epsilon > 0 && is_decay(options.beta1) && is_decay(options.beta2);
+  if (!valid) {
+    throw Error(name +
+                " needs a finite learning rate and weight decay of at least 0, betas from 0 to "
+                "under 1, and an epsilon above 0");
+  }
+  // Both bias corrections fold into the rate and epsilon, which leaves one division an element.
+  const auto coefficients = [=](std::int64_t step, double factor) {
+    const double rate = options.learning_rate * factor;
+    const double first = 1 - std::pow(options.beta1, step);
+    const double second = std::sqrt(1 - std::pow(options.beta2, step));
+    return std::vector{rate * second / first, options.epsilon * second, 1 - rate * shrink};
+  };
+  const auto update = [=](const Trained& parameter, const Array& gradient,
+                          std::span<const Array> now) {
+    const Array& rate = now[0];
+    const Array& epsilon = now[1];
+    const Array kept = shrink > 0 ? parameter.value * now[2] : parameter.value;
+    const Array g = with_l2(gradient, parameter.value, l2);
+    const Array mean = options.beta1 * parameter.memory[0] + (1 - options.beta1) * g;
+    const Array power = options.beta2 * parameter.memory[1] + (1 - options.beta2) * square(g);
+    return Trained{kept - rate * mean / (sqrt(power) + epsilon), {mean, power}};
+  };
+  return {name, {"exp_avg", "exp_avg_sq"}, coefficients, update};
+}
+
+}  // namespace
+
+Optimizer sgd(const SgdOptions& options) {
+  const bool valid =
+      is_rate(options.learning_rate) && is_rate(options.weight_decay) && is_decay(options.momentum);
+  if (!valid) {
+    throw Error(
+        "sgd needs a finite learning rate and weight decay of at least 0, and a momentum from 0 to "
+        "under 1");
+  }
+  const auto coefficients = [=](std::int64_t /*step*/, double factor) {
+    return std::vector{options.learning_rate * factor};
+  };
+  const auto update = [=](const Trained& parameter, const Array& gradient,
+                          std::span<const Array> now) {
+    const Array g = with_l2(gradient, parameter.value, options.weight_decay);
+    if (options.momentum == 0) return Trained{parameter.value - now[0] * g};
+    const Array velocity = options.momentum * parameter.memory[0] + g;
+    const Array direction = options.nesterov ? g + options.momentum * velocity : velocity;
+    return Trained{parameter.value - now[0] * direction, {velocity}};
+  };
+  std::vector<std::string> memory;
+  if (options.momentum > 0) memory.emplace_back("momentum_buffer");
+  return {"sgd", memory, coefficients, update};
+}
+
+Optimizer adam(const AdamOptions& options) {
+  return adaptive("adam", options, options.weight_decay.value_or(0), 0);
+}
+
+Optimizer adamw(const AdamOptions& options) {
+  return adaptive("adamw", options, 0, options.weight_decay.value_or(0.01));
+}
+
+}  // namespace graft::nn

@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <numeric>
+
+#include "sdk/nn/fixtures.hpp"
+
+using namespace graft;
+using namespace graft::test;
+
+namespace {
+
+nn::Layer small_cnn() {
+  return nn::sequence({nn::conv(3, 3), nn::max_pool(2), nn::relu(), nn::flatten(), nn::dense(4),
+                       nn::sigmoid(), nn::dense(2)});
+}
+
+/// Whether the upper half of a noise image is brighter than the lower.
+nn::Dataset brighter_half(std::int64_t count) {
+  std::mt19937 random(1);
+  std::vector<float> pixels;
+  std::vector<std::uint8_t> labels;
+  for (std::int64_t i = 0; i < count; ++i) {
+    labels.push_back(random() % 2);
+    for (int pixel = 0; pixel < 64; ++pixel) {
+      pixels.push_back(
+          std::uniform_real_distribution(0.0F, pixel / 32 == labels.back() ? 1.0F : 0.3F)(random));
+    }
+  }
+  return {Tensor::from<float>({count, 1, 8, 8}, pixels),
+          Tensor::from<std::uint8_t>({count}, labels)};
+}
+
+}  // namespace
+
+TEST_CASE("cross-entropy is stable, and NaN for a label that is no class") {
+  const Runtime runtime = runtime_on({"reference"});
+  const Array logits = Array::from<double>({2, 2}, {0, std::log(3.0), 1000, -INFINITY});
+  const auto loss = [&](int second) {
+    return values_of(runtime, nn::cross_entropy(logits, Array::from<int>({2}, {0, second})))[0];
+  };
+  CHECK(loss(0) == Approx(std::log(2.0)));
+  CHECK(std::isnan(loss(2)));
+  CHECK(std::isnan(loss(-1)));
+  CHECK_THROWS_AS(nn::cross_entropy(logits, zeros({2})), ShapeError);
+}
+
+TEST_CASE("the binary losses are finite at certainty, and NaN outside 0 to 1") {
+  const Runtime runtime = runtime_on({"native"});
+  const Array certain = Array::from<float>({4, 1}, {0, 1, 1e-42F, 1});
+  const Array targets = Array::from<std::uint8_t>({4}, {0, 1, 1, 0});
+  const auto [value, gradient] = value_and_grad(nn::binary_cross_entropy)(certain, targets);
+  CHECK(values_of(runtime, value) == Doubles{50});
+  CHECK(values_of(runtime, all(isfinite(gradient))) == Doubles{1});
+  CHECK(std::isnan(values_of(runtime, nn::binary_cross_entropy(certain * 2, targets))[0]));
+  CHECK(std::isnan(
+      values_of(runtime, nn::binary_cross_entropy_with_logits(certain, targets * 2))[0]));
+}
+
+TEST_CASE("targets never broadcast against outputs") {
+  const Array column = Array::from<float>({2, 1}, {1, 2});
+  CHECK(values_of(runtime_on({"native"}), nn::squared_error(column, squeeze(column, 1))) ==
+        Doubles{0});
+  CHECK_THROWS_AS(nn::squared_error(ones({2, 2}), column), ShapeError);
+}
+
+TEST_CASE("a shuffled pass has each example once, with its own target") {
+  std::vector<int> numbers(10);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const nn::Dataset data(Tensor::from<int>({10, 1}, numbers), Tensor::from<int>({10}, numbers));
+  std::vector<int> seen;
+  for (const nn::Batch& batch : data.shuffled(4, 1)) {
+    CHECK(batch.inputs.to_vector<int>() == batch.targets.to_vector<int>());
+    std::ranges::copy(batch.targets.to_vector<int>(), std::back_inserter(seen));
+  }
+  CHECK(seen != numbers);
+  CHECK(std::ranges::is_permutation(seen, numbers));
+  CHECK(data.batches(4)[2].targets.to_vector<int>() == std::vector{8, 9});
+  CHECK(data.part(7, 9).batches(4)[0].inputs.to_vector<int>() == std::vector{7, 8});
+  CHECK_THROWS_AS(data.part(7, 11), ShapeError);
+  CHECK_THROWS_AS(nn::Dataset(data.inputs().tensor(), Tensor::zeros(DType::u8, {9})), ShapeError);
+}
+
+TEST_CASE("a CNN learns, along one loss curve on every mix of backends") {
+  const nn::Dataset data = brighter_half(100);
+  const auto curve_on = [&](const std::vector<std::string>& backends) {
+    const Runtime runtime = runtime_on(backends);
+    nn::Trainer trainer(runtime, nn::Network(small_cnn(), data.inputs()), nn::cross_entropy,
+                        nn::adam({.learning_rate = 0.02}));
+    CHECK(nn::accuracy(runtime, trainer.network(), data) < 0.7);
+    Doubles losses;
+    for (int epoch = 0; epoch < 4; ++epoch) {
+      for (const nn::Batch& batch : data.shuffled(16, epoch)) {
+        losses.push_back(trainer.step(batch));
+      }
+    }
+    CHECK(nn::accuracy(runtime, trainer.network(), data) > 0.95);
+    return losses;
+  };
+  const Doubles expected = curve_on({"reference"});
+  CHECK(distance(curve_on({"native"}), expected) < 1e-4);
+  CHECK(distance(curve_on({"async", "native"}), expected) < 1e-4);
+  CHECK(distance(curve_on({"subset"}), expected) < 1e-4);
+}
+
+TEST_CASE("partial backends get their part of a training step, and nothing else") {
+  const nn::Batch batch = brighter_half(8).batches(8)[0];
+  const auto steps_on = [&](const Runtime& runtime) {
+    std::map<std::string, int> counts;
+    const nn::Trainer trainer(runtime, nn::Network(small_cnn(), batch.inputs), nn::cross_entropy,
+                              nn::adam());
+    for (const std::string& step : steps_of(trainer.program(batch))) {
+      ++counts[step];
+      ++counts[step.substr(step.find('@'))];
+    }
+    return counts;
+  };
+  auto steps = steps_on(runtime_on({"subset", "native"}, "sigmoid"));
+  CHECK(steps["sigmoid@subset"] == 1);
+  CHECK(steps["@subset"] == 1);
+
+  // Each dense layer is three products. The convolution is two, as the images need no gradient.
+  Config config = runtime_on({"async", "native"}).report().config;
+  steps = steps_on(Runtime(config));
+  CHECK(steps["gemm@async"] == 6);
+  CHECK(steps["gemm@native"] + steps["fused_gemm@native"] == 0);
+  config.lower = {"convolution"};
+  steps = steps_on(Runtime(config));
+  CHECK(steps["gemm@async"] == 8);
+  CHECK(steps["convolution_filter_gradient@native"] == 0);
+}
+
+TEST_CASE("an epoch has every example, a short last batch, and an order of its own") {
+  // A buffer that spells out the examples as they come.
+  const nn::Layer spelling = [](const Array& x, const nn::Scope& scope) {
+    Array digits = scope.buffer("digits", x.dtype(), {}, {});
+    for (const Array& digit : split(x, x.extent(0))) {
+      digits = digits * 10 + reshape(digit, {});
+    }
+    scope.update("digits", digits);
+    return x;
+  };
+  const nn::Dataset data(Tensor::from<double>({7}, {1, 2, 3, 4, 5, 6, 7}),
+                         Tensor::zeros(DType::f64, {7}));
+  nn::Trainer trainer(runtime_on({"native"}), nn::Network(spelling, data.inputs()),
+                      nn::squared_error, nn::sgd());
+  const nn::EpochReport report = trainer.train(data, {.batch_size = 3});
+  CHECK(report.examples == 7);
+  CHECK(report.loss == Approx(20));
+  CHECK(trainer.train(data, {.batch_size = 3, .steps = 1}).examples == 3);
+  CHECK_THROWS_WITH(trainer.train(data.part(0, 6)), ContainsSubstring("an epoch of 7 examples"));
+  CHECK(trainer.train(data, {.batch_size = 2}).examples == 4);
+  CHECK(trainer.position().epochs == 2);
+  const std::string digits =
+      std::to_string(std::llround(trainer.network()["digits"].item<double>()));
+  CHECK(std::ranges::is_permutation(digits.substr(0, 7), std::string("1234567")));
+  CHECK(std::ranges::is_permutation(digits.substr(7), digits.substr(0, 7)));
+  CHECK(digits.substr(7) != digits.substr(0, 7));
+}
+
+TEST_CASE("a schedule causes no recompile") {
+  int traces = 0;
+  const auto counting = [&](const Array& y, const Array& targets) {
+    ++traces;
+    return nn::cross_entropy(y, targets);
+  };
+  nn::Trainer trainer(runtime_on({"native"}), nn::Network(noisy_layers(), waves(1).inputs()),
+                      counting, nn::adamw(), {.schedule = nn::warm_up(3, nn::cosine_decay(4))});
+  trainer.train(waves(20), {.batch_size = 2});
+  CHECK(traces == 1);
+
+  const nn::Schedule schedule = nn::warm_up(2, nn::step_decay(1, 0.25));
+  CHECK(Doubles{schedule(0), schedule(1), schedule(2), schedule(3)} == Doubles{0.5, 1, 1, 0.25});
+  CHECK(nn::cosine_decay(4, 0.5)(100) == 0.5);
+}
+
+TEST_CASE("forward, backward and update make the step that one program does") {
+  const Runtime runtime = runtime_on({"native"});
+  nn::Trainer whole = noisy_trainer(runtime);
+  nn::Trainer apart = noisy_trainer(runtime);
+  for (const nn::Batch& batch : waves(10).batches(4)) {
+    whole.step(batch);
+    const nn::Forward pass = apart.forward(batch.inputs);
+    const Array gradient = grad(nn::cross_entropy)(pass.outputs, batch.targets);
+    CHECK_THROWS_AS(apart.backward(pass, sum(gradient)), ShapeError);
+    apart.update(apart.backward(pass, gradient));
+    CHECK_THROWS_WITH(apart.backward(pass, gradient), ContainsSubstring("call forward again"));
+  }
+  CHECK(distance(state_of(apart), state_of(whole)) < 1e-12);
+  CHECK_THROWS_WITH(apart.update({}), ContainsSubstring("a gradient for 0.weight"));
+}
+
+TEST_CASE("training leaves frozen parameters, and copies of the network, as they were") {
+  nn::Network network(noisy_layers(), waves(1).inputs());
+  network.freeze("0");
+  const Doubles before = elements_of(network.values());
+  nn::Trainer trainer(runtime_on({"native"}), network, nn::cross_entropy, nn::adamw());
+  trainer.train(waves(8), {.batch_size = 4});
+  const nn::Network early = trainer.network();
+  const Doubles then = elements_of(early.values());
+  trainer.train(waves(8), {.batch_size = 4});
+  CHECK(elements_of(network.values()) == before);
+  CHECK(elements_of(early.values()) == then);
+  for (const auto& [name, role, value] : early.variables()) {
+    CHECK((elements_of({trainer.network()[name]}) == elements_of({value})) == (name == "0.weight"));
+  }
+}
+
+TEST_CASE("a last batch of one leaves batch norm's statistics alone") {
+  nn::Trainer trainer = noisy_trainer(runtime_on({"native"}));
+  CHECK(std::isfinite(trainer.step(waves(1).batches(1)[0])));
+  CHECK(trainer.network()["1.running_var"].to_vector<double>() == Doubles(4, 1));
+}
+
+TEST_CASE("a loss or gradient that is not finite stops training and changes nothing") {
+  nn::Trainer trainer = noisy_trainer(runtime_on({"native"}));
+  const nn::Batch batch = waves(2).batches(2)[0];
+  trainer.step(batch);
+  const Doubles before = state_of(trainer);
+  CHECK_THROWS_WITH(trainer.step({batch.inputs, batch.targets + 5}),
+                    ContainsSubstring("at step 2") && ContainsSubstring("label"));
+  CHECK_THROWS_WITH(trainer.step({batch.inputs / 0, batch.targets}),
+                    ContainsSubstring("at step 2"));
+  CHECK_THROWS_AS(trainer.step({ones({2, 9}), batch.targets}), ShapeError);
+  CHECK_THROWS_AS(trainer.step({ones({0, 5}, DType::f64), batch.targets}), ShapeError);
+  CHECK(state_of(trainer) == before);
+
+  const nn::Forward pass = trainer.forward(batch.inputs);
+  const Doubles after_forward = state_of(trainer);
+  CHECK_THROWS_WITH(trainer.update(trainer.backward(pass, pass.outputs / 0)),
+                    ContainsSubstring("a gradient is not finite"));
+  CHECK(state_of(trainer) == after_forward);
+  CHECK(trainer.position().steps == 1);
+}
