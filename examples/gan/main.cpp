@@ -68,7 +68,7 @@ void write_png(const graft::Runtime& runtime, const nn::Network& generator,
 }
 
 int train(graft::CommandLine& line) {
-  const auto& steps = line.integer("steps", 4000, "batches of 64 images");
+  const auto& steps = line.integer("steps", 8000, "batches of 64 images");
   const auto& data = line.path("data", kFashionMnist, "a folder of MNIST's IDX files");
   const auto& output = line.path("output", "gan.png", "the picture to write");
   line.parse();

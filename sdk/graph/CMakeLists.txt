@@ -18,6 +18,7 @@ graft_add_library(graph SHARED
   src/compiler/place.cpp
   src/compiler/plan_builder.cpp
   src/compiler/recurrence.cpp
+  src/compiler/siblings.cpp
   src/compiler/simplify.cpp
   src/control/body.cpp
   src/control/branch.cpp

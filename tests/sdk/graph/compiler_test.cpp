@@ -74,6 +74,10 @@ TEST_CASE("elementwise work fuses into one kernel, and into the reduction that r
   CHECK(steps([](A x, A y) { return graft::tanh(x * y + 1) * sigmoid(x - y) + relu(x); }) ==
         Names{"map@reference"});
   CHECK(steps([](A x, A y) { return std::pair(x * y, exp(x * y)); }) == Names{"map@reference"});
+  CHECK(steps([](A x, A y) { return std::tuple(x * y + 1, exp(x * y), sin(x * y)); }) ==
+        Names{"map@reference"});
+  CHECK(steps([](A x, A y) { return std::pair(cumsum(x * y), exp(x * y)); }) ==
+        Names{"map@reference", "scan@reference", "map@reference"});
   CHECK(steps([](A x, A y) { return sum(square(x - y)); }) == Names{"reduce@reference"});
   CHECK(steps([](A x, A /*y*/) { return sigmoid(x); }) == Names{"sigmoid@reference"});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/siblings.hpp"
 #include "operations/elementwise.hpp"
 
 namespace graft::detail {
@@ -227,6 +228,7 @@ std::vector<Group> fuse(const Runtime& runtime, const Graph& graph) {
     }
   }
   fuse_epilogues(runtime, graph, facts, groups);
+  join_siblings(graph, [&](TermId id) { return facts[id].known; }, groups);
   return groups;
 }
 

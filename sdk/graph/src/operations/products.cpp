@@ -16,6 +16,9 @@ Array flipped(const Array& x) { return swapaxes(x, -1, -2); }
 
 Shape batch_of(const Array& x) { return x.shape().subrange(0, x.rank() - 2); }
 
+/// The weights' gradient for one example sums nothing, and as elementwise work it joins the update.
+Array product(const Array& a, const Array& b) { return a.extent(-1) == 1 ? a * b : matmul(a, b); }
+
 }  // namespace
 
 template <>
@@ -27,9 +30,9 @@ struct detail::Rules<Gemm> {
     // The gradient of a transposed matrix is computed transposed, so that it lies in memory as the
     // matrix does and an optimiser reads the two in step.
     if (input_of(c, input).node().operation->name() == "transpose") {
-      return flipped(matmul(flipped(right), flipped(left)));
+      return flipped(product(flipped(right), flipped(left)));
     }
-    return matmul(left, right);
+    return product(left, right);
   }
 
   /// Members that share a matrix make one tall product.
