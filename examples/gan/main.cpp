@@ -15,6 +15,7 @@ namespace nn = graft::nn;
 using graft::Array;
 using graft::DType;
 
+constexpr std::int64_t kBatch = 64;
 constexpr std::int64_t kNoise = 32;
 constexpr std::int64_t kSide = 28;
 constexpr std::int64_t kGrid = 8;
@@ -70,7 +71,7 @@ void write_png(const graft::Runtime& runtime, const nn::Network& generator,
 int train(graft::CommandLine& line) {
   const auto& steps = line.integer("steps", 8000, "batches of 64 images");
   const auto& data = line.path("data", kFashionMnist, "a folder of MNIST's IDX files");
-  const auto& output = line.path("output", "gan.png", "the picture to write");
+  const auto& output = line.path("output", "gan.png", "the picture, which each epoch writes again");
   line.parse();
 
   const graft::Runtime runtime{line.config()};
@@ -80,22 +81,23 @@ int train(graft::CommandLine& line) {
   nn::Trainer critic(runtime, nn::Network(critic_layers(), graft::zeros({1, 1, kSide, kSide}), 2),
                      nn::binary_cross_entropy_with_logits, adam);
 
-  std::optional<nn::Progress> progress(std::in_place, critic.leads() ? "training" : "", steps * 64);
-  for (std::uint64_t epoch = 0; critic.position().steps < steps; ++epoch) {
-    for (const nn::Batch& batch : images.shuffled(64, epoch)) {
-      progress->advance(batch.inputs.extent(0), duel(generator, critic, batch.inputs));
-      if (critic.position().steps == steps) break;
+  double loss = 0;
+  for (std::uint64_t epoch = 1; critic.position().steps < steps; ++epoch) {
+    const nn::Batches batches = images.shuffled(kBatch, epoch);
+    const std::int64_t count = std::min(std::ssize(batches), steps - critic.position().steps);
+    nn::Progress progress(critic.leads() ? "epoch " + std::to_string(epoch) : "", count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      progress.advance(1, duel(generator, critic, batches[i].inputs));
     }
+    loss = progress.mean_loss();
+    if (critic.leads()) write_png(runtime, generator.network(), output);
   }
-  const double loss = progress->mean_loss();
-  progress.reset();
   if (!critic.leads()) return 0;
 
-  write_png(runtime, generator.network(), output);
   if (line.json()) {
     graft::print_json({{"critic_loss", loss}, {"output", output.string()}});
   } else {
-    std::printf("Wrote %s. The critic's mean loss was %.3f.\n", output.c_str(), loss);
+    std::printf("Wrote %s. The critic's loss in the last epoch was %.3f.\n", output.c_str(), loss);
   }
   return 0;
 }

@@ -1,4 +1,4 @@
-// Against what PyTorch gave in float64. make_fixtures.py has its side of each case.
+// Against what PyTorch gave in float64. record_pytorch.py has its side of each case.
 #include "sdk/nn/fixtures.hpp"
 
 using namespace graft;

@@ -94,8 +94,8 @@ Trainer::Trainer(const Runtime& runtime, const Network& network, Loss loss, Opti
 
 double Trainer::step(const Batch& batch) {
   Array loss;
-  std::tie(loss, changing_) =
-      programs_->step(changing_, frozen_, batch, programs_->recipe.moment_at(position_));
+  std::tie(loss, changing_) = programs_->step.donating(std::move(changing_), frozen_, batch,
+                                                       programs_->recipe.moment_at(position_));
   const double value = number_in(loss);
   if (!std::isfinite(value)) {
     throw Error(
@@ -187,7 +187,8 @@ void Trainer::update(const Gradients& gradients) {
                        gradient.shape());
   }
   Array good;
-  std::tie(good, changing_) = programs_->update(changing_, arrays, recipe.moment_at(position_));
+  std::tie(good, changing_) =
+      programs_->update.donating(std::move(changing_), arrays, recipe.moment_at(position_));
   if (!good.item<bool>()) {
     throw Error(
         fmt::format("a gradient is not finite at step {}; check that the inputs are finite, or "
