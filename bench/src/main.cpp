@@ -17,6 +17,7 @@ int run(graft::CommandLine& line) {
   const auto& rounds = line.integer("rounds", 9, "how often each contender is timed");
   const auto& python = line.path("python", "python3", "a Python with torch, jax and numpy");
   const auto& models = line.path("models", "", "the ONNX models that bench/run exports");
+  const auto& slow = line.flag("slow", "also run the rows that take much time or memory");
   line.parse();
 
   const graft::Runtime runtime{line.config()};
@@ -41,6 +42,8 @@ int run(graft::CommandLine& line) {
     return !std::regex_search(row.name, wanted);
   });
   if (rows.empty()) throw graft::UsageError("no row's name matches \"" + only + "\"");
+  std::erase_if(rows, [&](const bench::Row& row) { return row.slow && !slow; });
+  if (rows.empty()) throw graft::UsageError("those rows run only with --slow");
 
   const bench::Ceilings ceilings = bench::measure_ceilings(threads);
   std::vector<bench::Result> results;

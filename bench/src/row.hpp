@@ -36,6 +36,8 @@ struct Row {
   double bytes = 0;
   /// The relative error by norm at which outputs count as different.
   double tolerance = 1e-5;
+  /// Whether it runs only with --slow.
+  bool slow = false;
 };
 
 class PythonPeers;
