@@ -4,6 +4,7 @@ find_package(dlpack REQUIRED)
 
 graft_add_library(core SHARED
   src/backend/backend.cpp
+  src/backend/fork.cpp
   src/backend/host_table.cpp
   src/backend/instance.cpp
   src/call/any_problem.cpp

@@ -34,10 +34,17 @@ Instance::Instance(std::unique_ptr<HostTable> host, const graft_backend* backend
   read_devices();
   read_memory_and_queue();
   read_replay();
+  is_device_ = space() != nullptr || info_.devices[table.chosen_device].kind != "cpu";
   info_.status = PluginStatus::loaded;
 }
 
-Instance::~Instance() { finish_batch(); }
+Instance::~Instance() {
+  if (is_inherited()) {
+    backend_.table.destroy = nullptr;
+  } else {
+    finish_batch();
+  }
+}
 
 void Instance::read_capabilities() {
   const graft_backend& table = backend_.table;
@@ -93,6 +100,12 @@ std::uint32_t Instance::alignment() const {
 }
 
 std::unique_lock<std::recursive_mutex> Instance::take_turn(bool uses_queue) {
+  if (is_inherited()) {
+    throw DeviceLostError(
+        fmt::format("{}: its device belongs to the process that called fork. In the child, use a "
+                    "host backend, or fork before the device's first use",
+                    info_.name));
+  }
   std::unique_lock turn(mutex_, std::defer_lock);
   if (is_serial() || (uses_queue && queue_.wait)) turn.lock();
   return turn;
@@ -111,6 +124,7 @@ void Instance::raise(graft_status status, std::string_view operation, const Mess
 }
 
 void Instance::clean_up(void (*function)(void*), void* state) {
+  if (is_inherited()) return;
   const auto turn = take_turn(false);
   if (function) function(state);
 }
@@ -147,6 +161,7 @@ void* Instance::allocate(std::size_t bytes) {
 }
 
 void Instance::release(void* memory) noexcept {
+  if (is_inherited()) return;
   const auto turn = take_turn(false);
   memory_.release(backend_.table.state, memory);
 }
@@ -191,6 +206,7 @@ std::shared_ptr<void> Instance::record(const std::function<void()>& submit_all) 
     return status;
   });
   std::shared_ptr<void> recording(handle, [self = shared_from_this(), state](void* finished) {
+    if (self->is_inherited()) return;
     const auto last_turn = self->take_turn(true);
     self->replay_.discard(state, finished);
   });

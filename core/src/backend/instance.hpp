@@ -6,6 +6,7 @@
 #include <graft/core/report.hpp>
 #include <span>
 
+#include "backend/fork.hpp"
 #include "backend/host_table.hpp"
 #include "backend/table.hpp"
 
@@ -37,7 +38,9 @@ class Instance : public std::enable_shared_from_this<Instance> {
 
   const PluginInfo& info() const { return info_; }
   std::span<const graft_capability> capabilities() const { return capabilities_; }
-  bool is_lost() const { return lost_.load(std::memory_order_acquire); }
+  bool is_lost() const { return lost_.load(std::memory_order_acquire) || is_inherited(); }
+  /// Whether it works on anything but the host's own processors and memory.
+  bool is_device() const { return is_device_; }
   bool is_serial() const { return (backend_.table.flags & GRAFT_BACKEND_SERIAL) != 0; }
 
   /// The memory space that it works in: itself, or null for host memory.
@@ -108,6 +111,10 @@ class Instance : public std::enable_shared_from_this<Instance> {
     if (status != GRAFT_OK) raise(status, operation, message);
   }
 
+  /// Whether it is a parent process's device. No call may reach that, not even to clean up.
+  bool is_inherited() const { return is_device_ && generation_ != process_generation(); }
+
+  /// Throws if it is inherited.
   std::unique_lock<std::recursive_mutex> take_turn(bool uses_queue);
   std::exception_ptr finish_batch();
   void read_capabilities();
@@ -122,6 +129,8 @@ class Instance : public std::enable_shared_from_this<Instance> {
   graft_memory memory_{};
   graft_queue queue_{};
   graft_replay replay_{};
+  bool is_device_ = false;
+  std::uint32_t generation_ = process_generation();
 
   std::recursive_mutex mutex_;
   std::shared_ptr<Batch> batch_;

@@ -36,6 +36,12 @@ Loaded load_plugin(const PluginFile& file, const Config& config,
                    const std::shared_ptr<Services>& services) {
   PluginInfo info{.name = file.name, .path = file.path};
   try {
+    if (started_device_before_fork(file.path)) {
+      info.status = PluginStatus::unavailable;
+      info.reason = "its device belongs to the process that called fork";
+      info.remedy = "Fork before the device's first use, or call exec.";
+      return {info};
+    }
     const ProcessStateGuard guard;
     const graft_plugin plugin = open_library(file.path);
     if (info.name.empty()) info.name = plugin.name;
@@ -55,6 +61,7 @@ Loaded load_plugin(const PluginFile& file, const Config& config,
     }
     if (status != GRAFT_OK) throw Error("it failed to start: " + message.str());
     const auto instance = std::make_shared<Instance>(std::move(host), backend, info);
+    if (instance->is_device()) note_device_start(file.path);
     return {instance->info(), instance};
   } catch (const ConfigError&) {
     throw;

@@ -152,6 +152,11 @@ Array transposed_convolution(const Array& y, const Array& w, const ConvolutionOp
     Shape x{y.extent(0), element_count({w.extent(1), params.groups})};
     for (std::size_t i = 0; i < extra.size(); ++i) {
       const Window& window = params.window;
+      // These throw for a number that is negative, or so large that the sum below would overflow.
+      for (const std::int64_t term :
+           {window.pad_before[i], window.pad_after[i], window.stride[i]}) {
+        element_count({term});
+      }
       expect(extra[i] >= 0 && extra[i] < window.stride[i],
              "the output padding must be less than the stride");
       x.push_back(element_count({y.shape()[2 + i] - 1, window.stride[i]}) +

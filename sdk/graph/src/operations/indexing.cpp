@@ -97,7 +97,8 @@ Array scatter_add(const Array& x, const Array& indices, const Array& updates, st
 }
 
 Array one_hot(const Array& labels, std::int64_t classes, DType dtype) {
-  const Array label = as_indices(labels);
+  Array label = as_indices(labels);
+  if (classes > std::numeric_limits<std::int32_t>::max()) label = cast(label, DType::i64);
   return cast(expand_dims(label, -1) == arange(classes, label.dtype()), dtype);
 }
 

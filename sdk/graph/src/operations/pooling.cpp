@@ -91,10 +91,15 @@ struct Rules<Lrn> : OverSamples<> {
     const Array& x = inputs[0];
     if (x.size() == 0) return x;
     const Array squares = reshape(square(x), {shape[0], 1, shape[1], -1});
-    const PoolOptions around{
-        .stride = 1, .padding = {(params.size - 1) / 2, 0}, .padding_after = {params.size / 2, 0}};
-    const Array means = reshape(average_pool(squares, {params.size, 1}, around, true), shape);
-    return x * exp(-params.beta * log(params.bias + params.alpha * means));
+    // No window needs to reach past every channel.
+    const std::int64_t before = std::min((params.size - 1) / 2, shape[1] - 1);
+    const std::int64_t after = std::min(params.size / 2, shape[1] - 1);
+    const std::int64_t taps = before + 1 + after;
+    const PoolOptions around{.stride = 1, .padding = {before, 0}, .padding_after = {after, 0}};
+    const Array means = reshape(average_pool(squares, {taps, 1}, around, true), shape);
+    const double alpha =
+        params.alpha * (static_cast<double>(taps) / static_cast<double>(params.size));
+    return x * exp(-params.beta * log(params.bias + alpha * means));
   }
 };
 

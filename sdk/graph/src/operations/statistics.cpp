@@ -59,6 +59,7 @@ Array any(const Array& x, const Over& over, bool keepdims) {
 }
 
 Array var(const Array& x, const Over& over, bool keepdims, std::int64_t ddof) {
+  if (ddof < 0) throw ShapeError("var: ddof cannot be negative, and is " + std::to_string(ddof));
   const Array values = as_float(x);
   const Array squares = sum(square(values - mean(values, over, true)), over, keepdims);
   const std::int64_t count = x.size() / std::max<std::int64_t>(squares.size(), 1);
