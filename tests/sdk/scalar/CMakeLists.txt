@@ -7,3 +7,5 @@ if(TARGET fit-oscillator)
   set_tests_properties(example-fit-oscillator PROPERTIES
     PASS_REGULAR_EXPRESSION "stiffness 4\\.000, damping 0\\.300")
 endif()
+
+graft_add_test(agreement SOURCES agreement_test.cpp LIBRARIES graft::graph graft::scalar PLUGINS native)
