@@ -1,5 +1,6 @@
 set(GRAFT_ONEDNN_PREFIX "" CACHE PATH "Where oneDNN 3 is installed; bench/run sets it")
 find_library(onednn_library dnnl PATHS ${GRAFT_ONEDNN_PREFIX}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
+find_library(adolc_library adolc NO_CACHE REQUIRED)
 find_package(CLBlast REQUIRED)
 find_package(OpenBLAS CONFIG REQUIRED)
 find_package(OpenCL REQUIRED)
@@ -8,10 +9,14 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(graft-bench
   src/ceilings.cpp
+  src/derivatives/contenders.cpp
+  src/derivatives/problem.cpp
   src/main.cpp
   src/measure.cpp
+  src/peers/adolc.cpp
   src/peers/clblast.cpp
   src/peers/eigen.cpp
+  src/peers/hand_written.cpp
   src/peers/onednn.cpp
   src/peers/openblas.cpp
   src/peers/python.cpp
@@ -24,6 +29,8 @@ add_executable(graft-bench
   src/rows/memory.cpp
   src/rows/models.cpp
   src/rows/operations.cpp
+  src/rows/other_gradients.cpp
+  src/rows/product_gradient.cpp
   src/rows/training.cpp
   src/rows/vectors.cpp)
 target_include_directories(graft-bench PRIVATE src ${PROJECT_SOURCE_DIR}/examples)
@@ -36,6 +43,7 @@ target_link_directories(graft-bench PRIVATE ${GRAFT_ONEDNN_PREFIX}/lib)
 target_link_libraries(graft-bench PRIVATE
   graft::command_line graft::nn graft::onnx
   ${onednn_library} ${OpenBLAS_LIBRARIES} clblast OpenCL::OpenCL
+  graft::scalar ${adolc_library}
   Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 # As flags, so that OpenMP is the one beside oneDNN too.
 target_compile_options(graft-bench PRIVATE -fopenmp)

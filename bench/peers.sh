@@ -5,7 +5,7 @@ peers=${GRAFT_BENCH_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/graft-peers}
 
 # What graft-bench needs to build. Debian 12's oneDNN is version 2, which is the weaker peer.
 install_cpp_peers() {
-  install_missing libclblast-dev libeigen3-dev libopenblas-pthread-dev \
+  install_missing libadolc-dev libclblast-dev libeigen3-dev libopenblas-pthread-dev \
     ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   if [[ ! -f $peers/onednn/include/dnnl.hpp ]]; then
     if ! command -v micromamba >/dev/null; then

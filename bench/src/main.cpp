@@ -35,6 +35,8 @@ int run(graft::CommandLine& line) {
   bench::add_operation_rows(context, rows);
   bench::add_vector_rows(context, rows);
   bench::add_memory_rows(context, rows);
+  bench::add_product_gradient_rows(context, rows);
+  bench::add_other_gradient_rows(context, rows);
   bench::add_array_rows(context, rows);
   bench::add_training_rows(context, rows);
   bench::add_model_rows(context, models, rows);

@@ -61,6 +61,8 @@ void add_convolution_rows(const Context& context, Rows& rows);
 void add_operation_rows(const Context& context, Rows& rows);
 void add_vector_rows(const Context& context, Rows& rows);
 void add_memory_rows(const Context& context, Rows& rows);
+void add_product_gradient_rows(const Context& context, Rows& rows);
+void add_other_gradient_rows(const Context& context, Rows& rows);
 void add_array_rows(const Context& context, Rows& rows);
 void add_training_rows(const Context& context, Rows& rows);
 /// None if the folder is empty.
