@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <graft/graph/products.hpp>
 #include <graft/graph/reductions.hpp>
 #include <graft/graph/views.hpp>
 
@@ -36,7 +37,15 @@ struct Transpose final : detail::Rearrangement {
   std::optional<View> apply(const View& input, const Shape& /*shape*/) const override {
     return input.transposed(order);
   }
-  Array pull_back(const Array& /*y*/, const Array& dy, std::size_t /*input*/) const override {
+  Array pull_back(const Array& y, const Array& dy, std::size_t /*input*/) const override {
+    // A weight's gradient that comes straight from a product lies as the weight does, and the
+    // update reads the two in step.
+    const auto* before = detail::operation_of<Transpose>(dy);
+    if (before != nullptr && before->order == order) return input_of(dy, 0);
+    const bool is_weight = input_of(y, 0).node().operation->name() == "variable";
+    if (is_weight && order == Axes{1, 0} && dy.node().operation->name() == "gemm") {
+      return matmul(transpose(input_of(dy, 1)), transpose(input_of(dy, 0)));
+    }
     Axes inverse = order;
     for (std::size_t axis = 0; axis < order.size(); ++axis) {
       inverse[resolve_axis(order[axis], order.size())] = static_cast<std::int64_t>(axis);
