@@ -61,7 +61,7 @@ struct Images : Desk {
   const std::string mnist = "graft-mnist --data . --batch 25 ";
 };
 
-const std::string kMpirun = "timeout 60 mpirun --allow-run-as-root --oversubscribe -n 2 ";
+constexpr const char* kMpirun = "timeout 60 mpirun --allow-run-as-root --oversubscribe -n 2 ";
 
 }  // namespace
 

@@ -76,6 +76,13 @@ auto loss_of(const nn::Network& network) {
   };
 }
 
+/// In float32.
+Doubles loss_and_gradients(const Runtime& runtime, int seed) {
+  const nn::Network network(random_layers(seed, DType::f32), tokens(), seed);
+  const auto function = compile(runtime, value_and_grad(loss_of(network)));
+  return elements_of(detail::leaves_of(function(network.values())));
+}
+
 }  // namespace
 
 TEST_CASE("random networks' gradients agree with finite differences, for each parameter") {
@@ -101,14 +108,18 @@ TEST_CASE("random networks' gradients agree with finite differences, for each pa
 
 TEST_CASE("random networks give one loss and gradient on every mix of backends") {
   const int seed = GENERATE(range(0, kSeeds));
-  const nn::Network network(random_layers(seed, DType::f32), tokens(), seed);
-  const auto results_on = [&](const std::vector<std::string>& backends) {
-    const auto function = compile(runtime_on(backends), value_and_grad(loss_of(network)));
-    return elements_of(detail::leaves_of(function(network.values())));
-  };
-  CAPTURE(seed, to_string(network));
-  const Doubles expected = results_on({"reference"});
-  CHECK(distance(results_on({"native"}), expected) < 1e-5);
-  CHECK(distance(results_on({"async", "native"}), expected) < 1e-5);
-  CHECK(distance(results_on({"subset"}), expected) < 1e-5);
+  CAPTURE(seed);
+  const Doubles expected = loss_and_gradients(runtime_on({"reference"}), seed);
+  CHECK(distance(loss_and_gradients(runtime_on({"native"}), seed), expected) < 1e-5);
+  CHECK(distance(loss_and_gradients(runtime_on({"async", "native"}), seed), expected) < 1e-5);
+  CHECK(distance(loss_and_gradients(runtime_on({"subset"}), seed), expected) < 1e-5);
+}
+
+// A device compiles each of hundreds of kernels, so this runs only when asked for:
+// GRAFT_BACKENDS=opencl test-nn [configured]
+TEST_CASE("random networks agree with the reference on the configured backends", "[.configured]") {
+  const int seed = GENERATE(range(0, kSeeds));
+  CAPTURE(seed);
+  CHECK(distance(loss_and_gradients(Runtime(), seed),
+                 loss_and_gradients(runtime_on({"reference"}), seed)) < 1e-5);
 }

@@ -156,6 +156,38 @@ TEST_CASE("an epoch has every example, a short last batch, and an order of its o
   CHECK(digits.substr(7) != digits.substr(0, 7));
 }
 
+TEST_CASE("what an optimiser remembers never decays to a subnormal number") {
+  const nn::Optimizer optimizer =
+      GENERATE(nn::adam({.beta1 = 0.6, .beta2 = 0.6}), nn::sgd({.momentum = 0.6}));
+  const nn::Network network(nn::dense(1, {.bias = false}), ones({1, 1}));
+  nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, optimizer);
+  trainer.step({ones({1, 1}), full({1}, 5)});
+  for (int step = 0; step < 250; ++step) {
+    trainer.step({zeros({1, 1}), zeros({1})});
+  }
+  const nn::TrainingState state = trainer.state();
+  for (const Array& remembered : state.variables[0].memory) {
+    CHECK(std::abs(remembered.item<float>()) < 1e-27);
+    CHECK(std::fpclassify(remembered.item<float>()) != FP_SUBNORMAL);
+  }
+}
+
+TEST_CASE("each parameter and its moments are updated in one pass, where they lie") {
+  const Array x = ones({GENERATE(1, 2), 3, 4});
+  const nn::Network network(
+      nn::sequence({nn::rnn(5, {.bias = false}), nn::last_step(), nn::dense(2, {.bias = false})}),
+      x);
+  const nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam());
+  const Program program = trainer.program({x, ones({x.extent(0), 2})});
+  std::vector<std::int64_t> selects;
+  for (const StepInfo& step : program.steps()) {
+    if (std::ranges::count(step.operations, "sqrt") == 0) continue;
+    selects.push_back(std::ranges::count(step.operations, "where"));
+    CHECK_THAT(step.operands, !ContainsSubstring("strides [1,5]"));
+  }
+  CHECK(selects == std::vector<std::int64_t>{3, 3, 3});
+}
+
 TEST_CASE("a schedule causes no recompile") {
   int traces = 0;
   const auto counting = [&](const Array& y, const Array& targets) {

@@ -13,6 +13,7 @@ std::vector<Array> summed_over_processes(std::vector<Array> arrays) {
   }
   for (const auto& [dtype, members] : by_dtype) {
     std::vector<Array> flat;
+    flat.reserve(members.size());
     for (const Array* member : members) {
       flat.push_back(reshape(*member, {member->size()}));
     }

@@ -12,6 +12,17 @@ Array with_l2(const Array& gradient, const Array& value, double decay) {
   return decay > 0 ? gradient + decay * value : gradient;
 }
 
+/// decay x past + news, to a multiple of about 2^-23 x `grain`. Where the gradient stays zero, as
+/// behind a dead ReLU, the exact value would decay to a subnormal number, stick there, and slow the
+/// whole update several times. Values above 2^24 x `grain` keep their bits.
+Array decayed(double decay, const Array& past, const Array& news, double grain) {
+  return decay * past + (news + grain) - grain;
+}
+
+// The first leaves room to multiply by a rate, and the second's root is far below any epsilon.
+constexpr double kGradientGrain = 0x1p-70;
+constexpr double kSquareGrain = 0x1p-100;
+
 Optimizer adaptive(const std::string& name, const AdamOptions& options, double l2, double shrink) {
   const bool valid = is_rate(options.learning_rate) && is_rate(l2) && is_rate(shrink) &&
                      options.epsilon > 0 && is_decay(options.beta1) && is_decay(options.beta2);
@@ -33,8 +44,10 @@ Optimizer adaptive(const std::string& name, const AdamOptions& options, double l
     const Array& epsilon = now[1];
     const Array kept = shrink > 0 ? parameter.value * now[2] : parameter.value;
     const Array g = with_l2(gradient, parameter.value, l2);
-    const Array mean = options.beta1 * parameter.memory[0] + (1 - options.beta1) * g;
-    const Array power = options.beta2 * parameter.memory[1] + (1 - options.beta2) * square(g);
+    const Array mean =
+        decayed(options.beta1, parameter.memory[0], (1 - options.beta1) * g, kGradientGrain);
+    const Array power =
+        decayed(options.beta2, parameter.memory[1], (1 - options.beta2) * square(g), kSquareGrain);
     return Trained{kept - rate * mean / (sqrt(power) + epsilon), {mean, power}};
   };
   return {name, {"exp_avg", "exp_avg_sq"}, coefficients, update};
@@ -57,7 +70,7 @@ Optimizer sgd(const SgdOptions& options) {
                           std::span<const Array> now) {
     const Array g = with_l2(gradient, parameter.value, options.weight_decay);
     if (options.momentum == 0) return Trained{parameter.value - now[0] * g};
-    const Array velocity = options.momentum * parameter.memory[0] + g;
+    const Array velocity = decayed(options.momentum, parameter.memory[0], g, kGradientGrain);
     const Array direction = options.nesterov ? g + options.momentum * velocity : velocity;
     return Trained{parameter.value - now[0] * direction, {velocity}};
   };

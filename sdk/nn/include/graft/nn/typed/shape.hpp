@@ -68,6 +68,7 @@ struct NoShape {};
 /// NoShape, and an error. The result's type is deduced so that even `decltype` finds the error.
 template <class Layer, Because Reason, class... Shapes>
 constexpr auto misfit() {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it only asks for the definition.
   static_assert(sizeof(LayerDoesNotFit<Layer, Reason, Shapes...>) > 0);
   return NoShape{};
 }
