@@ -39,7 +39,7 @@ def lstm(parameters: list[Any], characters: Any) -> Any:
 def trained(model: Model, rule: Any = torch.optim.Adam) -> SetUp:
     def set_up(variant: str, inputs: list[Any]) -> Work:
         """Inputs are the batches of examples, those of labels, and the parameters."""
-        examples, labels, *parameters = (torch.from_numpy(array) for array in inputs)
+        examples, labels, *parameters = (torch.as_tensor(array) for array in inputs)
         layout = torch.channels_last if variant == "channels_last" else torch.contiguous_format
         # A clone has PyTorch's own alignment.
         parameters = [
@@ -51,7 +51,11 @@ def trained(model: Model, rule: Any = torch.optim.Adam) -> SetUp:
         def loss_of(x: Any, targets: Any) -> Any:
             return functional.cross_entropy(model(parameters, x).flatten(0, -2), targets.flatten())
 
-        forward = torch.compile(loss_of, dynamic=False) if variant == "compiled" else loss_of
+        forward = loss_of
+        if variant == "compiled":
+            # On a GPU, that mode replays CUDA graphs.
+            mode = "reduce-overhead" if examples.is_cuda else None
+            forward = torch.compile(loss_of, dynamic=False, mode=mode)
         batches = itertools.cycle(list(zip(examples, labels.long(), strict=True)))
 
         def step() -> float:

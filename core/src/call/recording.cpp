@@ -132,6 +132,7 @@ class Recording::State {
 
   BoundCall bind(const Call& call) {
     std::vector<const Tensor*> tensors;
+    tensors.reserve(call.operands.size());
     for (const Tensor& operand : call.operands) {
       tensors.push_back(&operand);
     }

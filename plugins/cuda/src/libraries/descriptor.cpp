@@ -8,14 +8,14 @@ Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
   handle_.reset(handle);
 }
 
-bool Descriptor::try_to_finalize() {
+bool Descriptor::try_to_finalize() const {
   const cudnnStatus_t status = cudnnBackendFinalize(get());
   if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
   check(status, "cudnnBackendFinalize");
   return true;
 }
 
-void Descriptor::finalize() { check(cudnnBackendFinalize(get()), "cudnnBackendFinalize"); }
+void Descriptor::finalize() const { check(cudnnBackendFinalize(get()), "cudnnBackendFinalize"); }
 
 std::int64_t Descriptor::number(cudnnBackendAttributeName_t name) const {
   std::int64_t value = 0;

@@ -45,9 +45,9 @@ class Descriptor {
   }
 
   /// False if cuDNN does not support what it describes. Throws for any other fault.
-  bool try_to_finalize();
+  bool try_to_finalize() const;
   /// Throws for that too.
-  void finalize();
+  void finalize() const;
 
   /// Fills the first of `values`, and returns how many the attribute has.
   template <class T>
