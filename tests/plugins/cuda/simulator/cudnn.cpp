@@ -161,7 +161,7 @@ void for_each_term(const std::array<Image, 3>& images, const Told& window, const
 /// Each direction has six attributes in a row: alpha, beta, the window, w, x and y.
 Work convolution_of(const Told& operation, const Told& pack) {
   const int first = operation.numbers.begin()->first;
-  const Told window = operation.part(first + 2);
+  const Told& window = operation.part(first + 2);
   expect(operation.number(first) == 1 && operation.number(first + 1) == 0 &&
              window.number(CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CROSS_CORRELATION,
          "the simulator has only a plain cross-correlation");

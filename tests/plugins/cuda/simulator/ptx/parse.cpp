@@ -232,7 +232,8 @@ class Parser {
   std::uint64_t number() {
     if (accept("-")) return 0 - number();
     const std::string& word = next();
-    const bool is_bits = word.size() > 2 && std::string_view("fFdD").find(word[1]) != word.npos;
+    const bool is_bits =
+        word.size() > 2 && std::string_view("fFdD").find(word[1]) != std::string::npos;
     return is_bits ? std::stoull(word.substr(2), nullptr, 16) : std::stoull(word, nullptr, 0);
   }
 
