@@ -1,0 +1,27 @@
+# Compiles the manual's code. Block N of PAGE.md becomes PAGE_N.inc, and snippets.cpp gives each its
+# surroundings. The plugin tutorial quotes whole examples, which tests/examples compares.
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/../../snippets)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(FILTER pages EXCLUDE REGEX "writing-a-plugin")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} snippets.cpp)
+file(READ snippets.cpp surroundings)
+
+foreach(page IN LISTS pages)
+  get_filename_component(name ${page} NAME_WE)
+  file(READ ${page} rest)
+  set(number 0)
+  while(rest MATCHES "\n```cpp\n([^`]*)```(.*)")
+    set(code "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    math(EXPR number "${number} + 1")
+    file(CONFIGURE OUTPUT ${folder}/${name}_${number}.inc CONTENT "@code@" @ONLY)
+    if(NOT surroundings MATCHES "#include <${name}_${number}.inc>")
+      message(SEND_ERROR "tests/docs/snippets.cpp does not include ${name}_${number}.inc")
+    endif()
+  endwhile()
+endforeach()
+
+add_library(graft_docs OBJECT snippets.cpp)
+target_include_directories(graft_docs SYSTEM PRIVATE ${folder})
+target_link_libraries(graft_docs PRIVATE graft::nn graft::onnx graft::plugin graft::scalar)
+target_compile_options(graft_docs PRIVATE -O0 -Wno-unused-parameter)
