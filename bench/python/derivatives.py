@@ -1,11 +1,19 @@
 """The functions of src/derivatives/functions.hpp, for any library with NumPy's names."""
 
+import functools
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 Function = Callable[[Any, Any], Any]
 """Of x and the data."""
+
+LIST_PRODUCTS: dict[str, Function] = {
+    "left-list": lambda x, _data: functools.reduce(operator.mul, x),
+    "right-list": lambda x, _data: functools.reduce(lambda y, factor: factor * y, reversed(x)),
+    "shared-list": lambda x, _data: functools.reduce(lambda y, factor: (y + y) * (factor * 0.5), x),
+}
 
 
 @dataclass

@@ -1,14 +1,13 @@
 """JAX's side of the rows on derivatives. A variant is "value" or "gradient", and perhaps a form."""
 
 import functools
-import math
 import operator
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 
-from derivatives import Function, Library
+from derivatives import LIST_PRODUCTS, Function, Library
 from work import SetUp, Work, returning
 
 jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -16,14 +15,15 @@ jax.config.update("jax_enable_x64", True)
 
 
 def fold(body: Any, first: Any, elements: Any, reverse: bool = False) -> Any:
-    return jax.lax.scan(lambda state, x: (body(state, x), None), first, elements, reverse=reverse)[0]
+    last, _ = jax.lax.scan(lambda y, x: (body(y, x), None), first, elements, reverse=reverse)
+    return last
 
 
 PRODUCTS: dict[str, Function] = {
     "left": lambda x, _data: fold(operator.mul, 1.0, x),
     "right": lambda x, _data: fold(operator.mul, 1.0, x, reverse=True),
     "reduction": lambda x, _data: jnp.prod(x),
-    "list": lambda x, _data: math.prod(x),
+    **LIST_PRODUCTS,
 }
 
 

@@ -1,12 +1,11 @@
 """PyTorch's side of the rows on derivatives, with the variants of jax_derivatives_work.py."""
 
 import functools
-import math
 from typing import Any
 
 import torch
 
-from derivatives import Function, Library
+from derivatives import LIST_PRODUCTS, Function, Library
 from work import SetUp, Work, returning
 
 
@@ -26,8 +25,8 @@ def differentiate(function: Function, variant: str, inputs: list[Any]) -> Work:
 
 
 def product(variant: str, inputs: list[Any]) -> Work:
-    multiply: Any = math.prod if "list" in variant else torch.prod
-    return differentiate(lambda x, _data: multiply(x), variant, inputs)
+    products: dict[str, Function] = {"reduction": lambda x, _data: x.prod(), **LIST_PRODUCTS}
+    return differentiate(products[variant.split()[1]], variant, inputs)
 
 
 TORCH = Library(torch, lambda x: x.logsumexp(0), lambda body, y, xs: functools.reduce(body, xs, y))

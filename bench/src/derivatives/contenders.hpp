@@ -10,7 +10,7 @@ namespace bench {
 
 enum class Tape { warm, cold };
 
-/// The first call starts with no tape, so the peak memory includes it.
+/// A cold tape is freed before each call.
 template <class Function>
 Contender scalar_gradient(std::string name, const Problem& problem, Function function,
                           Tape tape = Tape::warm) {
@@ -18,11 +18,7 @@ Contender scalar_gradient(std::string name, const Problem& problem, Function fun
     if (tape == Tape::cold) graft::scalar::release_tapes();
     return graft::scalar::grad([&](const auto& at) { return function(at, data); }, x, gradient);
   };
-  const auto process = [] {
-    graft::scalar::release_tapes();
-    return getpid();
-  };
-  return {std::move(name), [=] { return scalar_runner(problem, work); }, process};
+  return scalar_contender(std::move(name), problem, {work});
 }
 
 /// The same generic function, on plain numbers.
@@ -31,7 +27,7 @@ Contender scalar_value(std::string name, const Problem& problem, Function functi
   const auto work = [=](Numbers x, Numbers data, std::span<double> /*gradient*/) {
     return function(x, data);
   };
-  return {std::move(name), [=] { return scalar_runner(problem, work, false); }};
+  return scalar_contender(std::move(name), problem, {work, false});
 }
 
 /// `X` is an Array, or a vector of rank-0 ones.

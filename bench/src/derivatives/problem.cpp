@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <graft/scalar.hpp>
 #include <random>
 
 #include "peers/python.hpp"
@@ -28,21 +29,33 @@ graft::Tensor random_doubles(const graft::Shape& shape, double centre, double ra
   return tensor;
 }
 
-Runner scalar_runner(const Problem& problem, const ScalarWork& work, bool with_gradient) {
-  const std::vector<graft::Tensor> inputs = problem.inputs();
-  const Numbers x = inputs[0].read<double>();
-  const Numbers data = inputs[1].read<double>();
-  const auto gradient = std::make_shared<std::vector<double>>(with_gradient ? x.size() : 0);
-  const auto call = [=, kept = inputs] { return work(x, data, *gradient); };
-  const auto output = [=] {
-    return with_gradient ? std::vector<float>(gradient->begin(), gradient->end())
-                         : std::vector{static_cast<float>(call())};
+Contender scalar_contender(std::string name, const Problem& problem, const ScalarWay& way) {
+  const auto waiting = std::make_shared<std::shared_ptr<Buffers>>();
+  // This runs before the clock starts and the memory is noted.
+  const auto process = [=] {
+    std::shared_ptr<Buffers>& buffers = *waiting = problem.buffers->lock();
+    if (!buffers) {
+      const std::vector<graft::Tensor> inputs = problem.inputs();
+      buffers = std::make_shared<Buffers>(
+          Buffers{inputs, inputs[0].read<double>(), inputs[1].read<double>(), {}});
+      *problem.buffers = buffers;
+    }
+    buffers->gradient.assign(buffers->x.size(), NAN);  // Not the last contender's answer.
+    graft::scalar::release_tapes();
+    return getpid();
   };
-  return {timed(call), output};
-}
-
-Contender hand_written(const Problem& problem, const ScalarWork& work, bool with_gradient) {
-  return {"hand-written", [=] { return scalar_runner(problem, work, with_gradient); }};
+  const auto set_up = [=] {
+    const std::shared_ptr<Buffers> buffers = std::move(*waiting);
+    way.prepare(*buffers);
+    const auto call = [=] { return way.work(buffers->x, buffers->data, buffers->gradient); };
+    const auto output = [=] {
+      const std::vector<double>& gradient = buffers->gradient;
+      return way.with_gradient ? std::vector<float>(gradient.begin(), gradient.end())
+                               : std::vector{static_cast<float>(call())};
+    };
+    return Runner{timed(call), output};
+  };
+  return {std::move(name), set_up, process};
 }
 
 }  // namespace bench

@@ -44,24 +44,19 @@ Contender adolc_recording(const Problem& problem, AdolcFunction function) {
     fos_reverse(kRecordingTag, 1, static_cast<int>(x.size()), &seed, slopes.data());
     return value;
   };
-  const auto set_up = [=] {
-    start_afresh(kRecordingTag);
-    return scalar_runner(problem, work);
-  };
-  return {"ADOL-C", set_up};
+  const auto prepare = [](const Buffers& /*buffers*/) { start_afresh(kRecordingTag); };
+  return scalar_contender("ADOL-C", problem, {work, true, prepare});
 }
 
 Contender adolc_replaying(const Problem& problem, AdolcFunction function) {
   const auto work = [](Numbers x, Numbers /*data*/, std::span<double> slopes) {
     return gradient(kReplayingTag, static_cast<int>(x.size()), x.data(), slopes.data());
   };
-  const auto set_up = [=] {
+  const auto prepare = [=](const Buffers& buffers) {
     start_afresh(kReplayingTag);
-    const std::vector<graft::Tensor> inputs = problem.inputs();
-    record(kReplayingTag, problem, function, inputs[0].read<double>(), inputs[1].read<double>());
-    return scalar_runner(problem, work);
+    record(kReplayingTag, problem, function, buffers.x, buffers.data);
   };
-  return {"ADOL-C replaying", set_up};
+  return scalar_contender("ADOL-C replaying", problem, {work, true, prepare});
 }
 
 }  // namespace bench

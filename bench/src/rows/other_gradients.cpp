@@ -113,7 +113,7 @@ void add_rows(const Context& context, const Problem& problem, Function function,
   rows.push_back({.name = problem.row_name("gradient on scalars"),
                   .graft = {scalar_gradient("tape", problem, function),
                             scalar_gradient("fold", problem, forms.fold)},
-                  .peers = {hand_written(problem, forms.by_hand),
+                  .peers = {scalar_contender("hand-written", problem, {forms.by_hand}),
                             adolc_recording(problem, function), adolc_replaying(problem, function)},
                   .slow = slow});
   Row arrays{.name = problem.row_name("gradient on arrays"),

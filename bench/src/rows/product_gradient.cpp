@@ -48,6 +48,11 @@ Array array_fold(const Array& x, const Array& /*data*/) {
   return graft::fold(kTimes, graft::ones({}, x.dtype()), x, kFrom);
 }
 
+template <Array (*kProduct)(const List&)>
+Array on_list(const List& x, const Array& /*data*/) {
+  return kProduct(x);
+}
+
 Array array_map_accum(const Array& x, const Array& /*data*/) {
   return graft::map_accum(kTimesKeeping, graft::ones({}, x.dtype()), x).first;
 }
@@ -57,7 +62,6 @@ template <class Make>
 std::vector<Contender> scalar_forms(const Make& make) {
   return {make("left loop", kLeftProduct),
           make("right loop", [](const auto& x, Numbers /*data*/) { return from_right(x); }),
-          make("shared loop", [](const auto& x, Numbers /*data*/) { return with_sharing(x); }),
           make("left fold", kScalarFold<scalar::From::first>),
           make("right fold", kScalarFold<scalar::From::last>),
           make("map_accum", [](const auto& x, Numbers /*data*/) {
@@ -70,7 +74,7 @@ void add_scalar_rows(const Problem& problem, Rows& rows) {
     return scalar_forms(
         [&](const char* name, auto f) { return scalar_gradient(name, problem, f, tape); });
   };
-  const Contender by_hand = hand_written(problem, product_gradient);
+  const Contender by_hand = scalar_contender("hand-written", problem, {product_gradient});
   const Contender recording = adolc_recording(problem, kLeftProduct);
   rows.push_back(
       {.name = problem.row_name("gradient on scalars"),
@@ -81,10 +85,15 @@ void add_scalar_rows(const Problem& problem, Rows& rows) {
                   .graft = gradients(Tape::cold),
                   .peers = {by_hand, recording},
                   .slow = problem.size != 100'000});
+  const auto shared = [](const auto& x, Numbers /*data*/) { return with_sharing(x); };
+  rows.push_back({.name = problem.row_name("shared gradient on scalars"),
+                  .graft = {scalar_gradient("loop, with 3 operations a factor", problem, shared)},
+                  .peers = {by_hand},
+                  .slow = true});
   rows.push_back({.name = problem.row_name("value on scalars"),
                   .graft = scalar_forms(
                       [&](const char* name, auto f) { return scalar_value(name, problem, f); }),
-                  .peers = {hand_written(problem, product_value, false)},
+                  .peers = {scalar_contender("hand-written", problem, {product_value, false})},
                   .slow = true});
 }
 
@@ -109,7 +118,7 @@ struct ArrayRows {
     return contenders;
   }
 
-  Contender peer(const char* title, const char* library, const char* form) const {
+  Contender peer(const char* title, const char* library, const std::string& form) const {
     return problem.python_peer(context, title, library, what + " " + form);
   }
 
@@ -130,16 +139,13 @@ struct ArrayRows {
             .slow = true};
   }
 
-  Row list() const {
-    Row row{.name = problem.row_name(what + " of a list of rank-0 arrays"),
-            .graft = both_ways<List>(
-                {{"left", [](const List& x, const Array& /*data*/) { return from_left(x); }},
-                 {"right", [](const List& x, const Array& /*data*/) { return from_right(x); }},
-                 {"shared", [](const List& x, const Array& /*data*/) { return with_sharing(x); }}}),
-            .peers = {peer("PyTorch", "torch", "list")},
-            .slow = what != "gradient" || problem.size > 100};
-    // JAX's time to compile grows faster than the length.
-    if (problem.size <= 1000) row.peers.push_back(peer("JAX", "jax", "list"));
+  Row list(const std::string& form, ArrayFunction<List> function) const {
+    Row row{.name = problem.row_name(form + " " + what + " of rank-0 arrays"),
+            .graft = both_ways<List>({{"list", function}}),
+            .peers = {peer("PyTorch", "torch", form + "-list")},
+            .slow = what != "gradient" || form != "left" || problem.size > 100};
+    // JAX takes seconds to compile even this many.
+    if (problem.size <= 100) row.peers.push_back(peer("JAX", "jax", form + "-list"));
     return row;
   }
 };
@@ -158,7 +164,10 @@ void add_product_gradient_rows(const Context& context, Rows& rows) {
       const ArrayRows arrays{context, problem, what};
       rows.push_back(arrays.loop());
       rows.push_back(arrays.reduction());
-      if (size <= 1'000'000) rows.push_back(arrays.list());
+      if (size > 1'000'000) continue;
+      rows.push_back(arrays.list("left", on_list<from_left<List>>));
+      rows.push_back(arrays.list("right", on_list<from_right<List>>));
+      rows.push_back(arrays.list("shared", on_list<with_sharing<List>>));
     }
   }
 }

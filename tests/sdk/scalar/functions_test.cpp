@@ -174,7 +174,8 @@ TEST_CASE("numbers compare, classify and print as their values") {
   CHECK((two == 2 && two != 3.0 && 1 < two && two <= two && two >= 2.0F));
   CHECK((isnan(nan) && !isfinite(nan) && !isinf(nan) && !(nan < 1) && !(nan >= 1)));
   CHECK((isnan(maximum(nan, 1)) && isnan(minimum(1, nan)) && fmax(nan, 1) == 1));
-  CHECK((max(two, 3) == 3 && min(two, 3) == 2));
+  using std::max;
+  CHECK((max(two, 3) == 3 && min(two, 3) == 2 && max(two, -two) == 2));
   CHECK(std::numeric_limits<s::Active<>>::epsilon() == std::numeric_limits<double>::epsilon());
   std::ostringstream text;
   text << two;
