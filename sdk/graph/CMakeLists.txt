@@ -52,6 +52,7 @@ graft_add_library(graph SHARED
   src/operations/statistics.cpp
   src/operations/views.cpp
   src/operations/windows.cpp
+  src/pieces.cpp
   src/program.cpp
   src/watch.cpp
   src/region.cpp

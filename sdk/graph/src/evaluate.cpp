@@ -2,9 +2,10 @@
 // the next graph of the same form.
 #include <algorithm>
 #include <graft/graph/compile.hpp>
-#include <unordered_map>
 
 #include "fingerprint.hpp"
+#include "operations/collectives.hpp"
+#include "pieces.hpp"
 #include "program_cache.hpp"
 
 namespace graft::detail {
@@ -22,10 +23,10 @@ struct Evaluations {
 /// The program of the same graph with a parameter for each evaluated array.
 Program program_of(const Runtime& runtime, std::span<const Array> order,
                    std::vector<Array> results) {
-  std::unordered_map<const Node*, Array> copies(order.size());
+  NodeMap<Array> copies;
   const auto copies_of = [&](std::vector<Array> arrays) {
     for (Array& array : arrays) {
-      array = copies.at(&array.node());
+      array = copies.at(array);
     }
     return arrays;
   };
@@ -34,22 +35,15 @@ Program program_of(const Runtime& runtime, std::span<const Array> order,
     const Node& node = array.node();
     if (array.is_evaluated()) {
       parameters.push_back({placeholder(node.dtype, node.shape), parameter_for(array.tensor())});
-      copies[&node] = parameters.back().placeholder;
+      copies.insert(array, parameters.back().placeholder);
     } else {
-      copies[&node] = make_array(node.operation, copies_of(node.inputs), node.dtype, node.shape);
+      copies.insert(array, with_inputs(array, copies_of(node.inputs)));
     }
   }
   return {runtime, parameters, copies_of(std::move(results))};
 }
 
-}  // namespace
-
-std::vector<Array> evaluate_all(const Runtime& runtime, std::vector<Array> arrays) {
-  std::vector<Array> lazy;
-  std::ranges::remove_copy_if(arrays, std::back_inserter(lazy), &Array::is_evaluated);
-  if (lazy.empty()) return arrays;
-
-  std::vector<Array> order = in_dependency_order(lazy);
+Arrays evaluate_whole(const Runtime& runtime, Arrays order, const Arrays& lazy) {
   std::string key = fingerprint_of(order, lazy);
   ProgramCache<Program>& cache = runtime.attachment<Evaluations>().programs;
   std::shared_ptr<const Program> program = cache.find(key);
@@ -61,12 +55,32 @@ std::vector<Array> evaluate_all(const Runtime& runtime, std::vector<Array> array
     }
   }
   std::erase_if(order, [](const Array& array) { return !array.is_evaluated(); });
-  std::vector<Array> results = run_on(*program, order);
+  return run_on(*program, order);
+}
+
+Arrays evaluate_lazy(const Runtime& runtime, Arrays arrays, bool may_cut) {
+  Arrays lazy;
+  std::ranges::remove_copy_if(arrays, std::back_inserter(lazy), &Array::is_evaluated);
+  if (lazy.empty()) return arrays;
+
+  Arrays order = in_running_order(lazy);
+  const auto evaluate_piece = [&](const Arrays& piece) {
+    return evaluate_lazy(runtime, piece, false);
+  };
+  Arrays results = may_cut && is_better_in_pieces(order)
+                       ? evaluate_in_pieces(order, lazy, evaluate_piece)
+                       : evaluate_whole(runtime, std::move(order), lazy);
   auto next = results.begin();
   for (Array& array : arrays) {
     if (!array.is_evaluated()) array = std::move(*next++);
   }
   return arrays;
+}
+
+}  // namespace
+
+Arrays evaluate_all(const Runtime& runtime, Arrays arrays) {
+  return evaluate_lazy(runtime, std::move(arrays), true);
 }
 
 }  // namespace graft::detail

@@ -188,3 +188,31 @@ TEST_CASE("a chain of a million nodes is built, run and freed without recursion"
   }
   CHECK(values_of(runtime_on({"reference"}), x) == Doubles{kLength});
 }
+
+TEST_CASE("a long graph gives the same results compiled whole and evaluated in pieces") {
+  const auto chain = [](const Array& x) {
+    Array total = zeros({2}, DType::f64);
+    std::vector<Array> results;
+    for (std::int64_t i = 0; i < x.extent(0); ++i) {
+      const Array row = member_of(x, i);
+      total = flip(total, 0) * 0.5 + sin(row) * sum(total * 0 + 1);
+      if (i % 700 == 0) results.insert(results.end(), {row, total, flip(total, 0), ones({})});
+    }
+    results.push_back(total);
+    return results;
+  };
+  const auto all = [&](const Array& x) {
+    std::vector<Array> results = chain(x);
+    results.push_back(grad([&](const Array& y) { return sum(chain(y)[5] * chain(y).back()); })(x));
+    return results;
+  };
+  std::mt19937 random(1);
+  const Array x = random_array({750, 2}, random);
+  const Runtime runtime = runtime_on({"native"});
+  const std::vector<Array> whole = compile(runtime, all)(x);
+  const std::vector<Array> pieces = evaluate(runtime, all(x));
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    CHECK(pieces[i].tensor().layout().contiguous());
+    CHECK(distance(values_of(runtime, pieces[i]), values_of(runtime, whole[i])) < 1e-13);
+  }
+}

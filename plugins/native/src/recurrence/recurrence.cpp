@@ -101,13 +101,22 @@ class RecurrenceKernel::Strip {
     std::byte* const buffers = buffers_;
     const Index width = kernel_.width_;
     const std::span<const Stages::Action> actions = stage.actions;
+    Latest latest{};
+    if (stage.latest.bytes == sizeof(double))
+      latest.f64 = *reinterpret_cast<double*>(row(stage.latest, 0));
+    if (stage.latest.bytes == sizeof(float))
+      latest.f32 = *reinterpret_cast<float*>(row(stage.latest, 0));
     for (Index element = 0; element < steps * width; element += width) {
       const auto at = [&](Stages::Place place) {
         return buffers + place.offset + element * place.bytes;
       };
       for (const Stages::Action& action : actions) {
         const auto& [a, b, c] = action.arguments;
-        action.loop(at(action.result), at(a), at(b), at(c), width);
+        if (action.single) {
+          latest = action.single(latest, at(action.result), at(a), at(b));
+        } else {
+          action.loop(at(action.result), at(a), at(b), at(c), width);
+        }
       }
     }
   }

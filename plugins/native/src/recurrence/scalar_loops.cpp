@@ -16,15 +16,31 @@ T greatest(T a, T b) {
   return a > b || std::isnan(a) ? a : b;
 }
 
+template <class T>
+T& member_of(Latest& latest) {
+  if constexpr (std::is_same_v<T, float>) {
+    return latest.f32;
+  } else {
+    return latest.f64;
+  }
+}
+
 template <class T, auto Function>
 struct Single {
-  static void loop(void* result, const void* a, const void* b, const void* /*c*/, Index /*count*/) {
+  template <unsigned FromLatest>
+  static Latest step(Latest latest, void* result, const void* a, const void* b) {
+    T& value = member_of<T>(latest);
+    const T x = (FromLatest & 1) != 0 ? value : *static_cast<const T*>(a);
     if constexpr (std::is_invocable_v<decltype(Function), T>) {
-      *static_cast<T*>(result) = Function(*static_cast<const T*>(a));
+      value = Function(x);
     } else {
-      *static_cast<T*>(result) = Function(*static_cast<const T*>(a), *static_cast<const T*>(b));
+      value = Function(x, (FromLatest & 2) != 0 ? value : *static_cast<const T*>(b));
     }
+    *static_cast<T*>(result) = value;
+    return latest;
   }
+
+  static constexpr SingleStep kVariants[] = {step<0>, step<1>, step<2>, step<3>};
 };
 
 template <class T, auto Function>
@@ -36,6 +52,8 @@ struct Running {
       values[t] = value = Function(value, static_cast<const T*>(a)[t]);
     }
   }
+
+  static constexpr BlockLoop kVariants[] = {loop};
 };
 
 template <class T>
@@ -47,49 +65,52 @@ void running_affine(void* result, const void* a, const void* b, const void* /*c*
   }
 }
 
-template <template <class, auto> class Kind, class T>
-BlockLoop arithmetic(Opcode opcode) {
+template <template <class, auto> class Kind, class T, class Routine>
+const Routine* arithmetic(Opcode opcode) {
   // clang-format off
   switch (opcode) {
-    case Opcode::add: return Kind<T, std::plus<T>{}>::loop;
-    case Opcode::subtract: return Kind<T, std::minus<T>{}>::loop;
-    case Opcode::multiply: return Kind<T, std::multiplies<T>{}>::loop;
-    case Opcode::divide: return Kind<T, std::divides<T>{}>::loop;
-    case Opcode::minimum: return Kind<T, least<T>>::loop;
-    case Opcode::maximum: return Kind<T, greatest<T>>::loop;
+    case Opcode::add: return Kind<T, std::plus<T>{}>::kVariants;
+    case Opcode::subtract: return Kind<T, std::minus<T>{}>::kVariants;
+    case Opcode::multiply: return Kind<T, std::multiplies<T>{}>::kVariants;
+    case Opcode::divide: return Kind<T, std::divides<T>{}>::kVariants;
+    case Opcode::minimum: return Kind<T, least<T>>::kVariants;
+    case Opcode::maximum: return Kind<T, greatest<T>>::kVariants;
     default: return nullptr;
   }
   // clang-format on
 }
 
 template <class T>
-BlockLoop single(Opcode opcode) {
+const SingleStep* single(Opcode opcode) {
   // clang-format off
   switch (opcode) {
-    case Opcode::negate: return Single<T, std::negate<T>{}>::loop;
-    case Opcode::abs: return Single<T, [](T x) { return std::abs(x); }>::loop;
-    case Opcode::sqrt: return Single<T, [](T x) { return std::sqrt(x); }>::loop;
-    case Opcode::exp: return Single<T, [](T x) { return std::exp(x); }>::loop;
-    case Opcode::log: return Single<T, [](T x) { return std::log(x); }>::loop;
-    case Opcode::log1p: return Single<T, [](T x) { return std::log1p(x); }>::loop;
-    case Opcode::sin: return Single<T, [](T x) { return std::sin(x); }>::loop;
-    case Opcode::cos: return Single<T, [](T x) { return std::cos(x); }>::loop;
-    case Opcode::tanh: return Single<T, [](T x) { return std::tanh(x); }>::loop;
-    default: return arithmetic<Single, T>(opcode);
+    case Opcode::negate: return Single<T, std::negate<T>{}>::kVariants;
+    case Opcode::abs: return Single<T, [](T x) { return std::abs(x); }>::kVariants;
+    case Opcode::sqrt: return Single<T, [](T x) { return std::sqrt(x); }>::kVariants;
+    case Opcode::exp: return Single<T, [](T x) { return std::exp(x); }>::kVariants;
+    case Opcode::log: return Single<T, [](T x) { return std::log(x); }>::kVariants;
+    case Opcode::log1p: return Single<T, [](T x) { return std::log1p(x); }>::kVariants;
+    case Opcode::sin: return Single<T, [](T x) { return std::sin(x); }>::kVariants;
+    case Opcode::cos: return Single<T, [](T x) { return std::cos(x); }>::kVariants;
+    case Opcode::tanh: return Single<T, [](T x) { return std::tanh(x); }>::kVariants;
+    default: return arithmetic<Single, T, SingleStep>(opcode);
   }
   // clang-format on
 }
 
 }  // namespace
 
-BlockLoop single_loop(Opcode opcode, DType dtype) {
-  if (dtype == DType::f32) return single<float>(opcode);
-  return dtype == DType::f64 ? single<double>(opcode) : nullptr;
+SingleStep single_step(Opcode opcode, DType dtype, unsigned from_latest) {
+  if (dtype != DType::f32 && dtype != DType::f64) return nullptr;
+  const SingleStep* variants = dtype == DType::f32 ? single<float>(opcode) : single<double>(opcode);
+  return variants ? variants[from_latest] : nullptr;
 }
 
 BlockLoop running_loop(Opcode opcode, DType dtype) {
-  if (dtype == DType::f32) return arithmetic<Running, float>(opcode);
-  return dtype == DType::f64 ? arithmetic<Running, double>(opcode) : nullptr;
+  if (dtype != DType::f32 && dtype != DType::f64) return nullptr;
+  const BlockLoop* variants = dtype == DType::f32 ? arithmetic<Running, float, BlockLoop>(opcode)
+                                                  : arithmetic<Running, double, BlockLoop>(opcode);
+  return variants ? variants[0] : nullptr;
 }
 
 BlockLoop running_affine_loop(DType dtype) {

@@ -1,16 +1,24 @@
-// Loops for a recurrence on single floats. There the time goes in waiting for each result, and a
-// vector's masked store would make that wait several times longer.
+// Loops for a recurrence on single floats. There the time goes in waiting for each result, so these
+// keep it in a register: by way of memory, the wait is several times longer.
 #pragma once
 
 #include "simd/routines.hpp"
 
 namespace graft::native {
 
-/// The instruction on one element, whatever the count; or null if the vector loop has to do.
-BlockLoop single_loop(Opcode opcode, DType dtype);
+/// The result of the last instruction on one float. Both members travel in registers.
+struct Latest {
+  double f64;
+  float f32;
+};
 
-/// result[t] = result[t - 1] op a[t], with the running value in a register. Null for an opcode
-/// that has no such loop.
+/// An instruction on one element, which stores its result and returns it too.
+using SingleStep = Latest (*)(Latest latest, void* result, const void* a, const void* b);
+
+/// Takes `latest` for each argument whose bit is set. Null if the vector loop has to do.
+SingleStep single_step(Opcode opcode, DType dtype, unsigned from_latest);
+
+/// result[t] = result[t - 1] op a[t]. Null for an opcode that has no such loop.
 BlockLoop running_loop(Opcode opcode, DType dtype);
 
 /// result[t] = result[t - 1] * a[t] + b[t], which is the form of any derivative of one carry.

@@ -5,7 +5,6 @@
 
 #include "elementwise/plain_loops.hpp"
 #include "loops/workspace.hpp"
-#include "recurrence/scalar_loops.hpp"
 
 namespace graft::native {
 namespace {
@@ -84,14 +83,13 @@ struct StepGraph {
   std::vector<std::size_t> numbers;  ///< Each instruction's value.
 };
 
-Stages::Action action_of(const std::vector<Value>& values, const Value& value, bool single,
+Stages::Action action_of(const std::vector<Value>& values, const Value& value,
                          const Machine& machine) {
   const DType dtype = values[value.arguments.back()].dtype;
-  Stages::Action action{single ? single_loop(value.opcode, dtype) : nullptr, value.place};
+  Stages::Action action{nullptr, value.place};
   for (std::size_t i = 0; i < value.arguments.size(); ++i) {
     action.arguments[i] = values[value.arguments[i]].place;
   }
-  if (action.loop) return action;
   if (value.opcode == Opcode::cast) {
     action.loop = cast_loop(dtype, value.dtype, machine);
   } else {
@@ -130,6 +128,30 @@ std::optional<Stages::Action> running_action(const std::vector<Value>& values,
   return action.loop ? std::optional(action) : std::nullopt;
 }
 
+/// Gives a cycle on single elements its single steps, each of which may read the one before. The
+/// first may read the last, which is then its carry.
+void add_single_steps(const std::vector<Value>& values, std::span<const std::size_t> computed,
+                      Stages::Stage& stage) {
+  const auto has_step = [&](std::size_t member) {
+    return single_step(values[member].opcode, values[member].dtype, 0) != nullptr;
+  };
+  const auto last = std::find_if(computed.rbegin(), computed.rend(), has_step);
+  if (last == computed.rend()) return;
+  stage.latest = values[*last].place;
+  stage.latest.offset -= stage.latest.bytes;
+  Stages::Place latest = stage.latest;
+  for (std::size_t i = 0; i < computed.size(); ++i) {
+    if (!has_step(computed[i])) continue;
+    const Value& value = values[computed[i]];
+    unsigned from_latest = 0;
+    for (std::size_t k = 0; k < value.arguments.size(); ++k) {
+      if (values[value.arguments[k]].place.offset == latest.offset) from_latest |= 1U << k;
+    }
+    stage.actions[i].single = single_step(value.opcode, value.dtype, from_latest);
+    latest = value.place;
+  }
+}
+
 Stages::Stage stage_of(const std::vector<Value>& values, const std::vector<std::size_t>& component,
                        Index width, const Machine& machine) {
   Stages::Stage stage{.actions = {}, .stepwise = component.size() > 1};
@@ -140,11 +162,14 @@ Stages::Stage stage_of(const std::vector<Value>& values, const std::vector<std::
       left = left.first(left.size() - 1);
     }
   }
-  for (const std::size_t member : left) {
-    if (!values[member].is_computed()) continue;
-    stage.actions.push_back(
-        action_of(values, values[member], stage.stepwise && width == 1, machine));
+  // A cycle's carries come first.
+  while (!left.empty() && !values[left.front()].is_computed()) {
+    left = left.subspan(1);
   }
+  for (const std::size_t member : left) {
+    stage.actions.push_back(action_of(values, values[member], machine));
+  }
+  if (stage.stepwise && width == 1) add_single_steps(values, left, stage);
   return stage;
 }
 

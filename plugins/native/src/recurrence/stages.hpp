@@ -3,6 +3,7 @@
 #include <graft/capabilities/recurrence.hpp>
 
 #include "machine.hpp"
+#include "recurrence/scalar_loops.hpp"
 
 namespace graft::native {
 
@@ -22,11 +23,13 @@ struct Stages {
     BlockLoop loop = nullptr;
     Place result{};
     std::array<Place, 3> arguments{};
+    SingleStep single = nullptr;  ///< If there is one, it takes the loop's place.
   };
 
   struct Stage {
     std::vector<Action> actions;
     bool stepwise = false;  ///< If not, each action covers the whole block.
+    Place latest{};  ///< The value that the single steps find in a register when a block starts.
   };
 
   struct Constant {

@@ -110,7 +110,10 @@ class Fuser {
   }
 
   TermId start(TermId id) {
-    drafts_[id] = std::make_unique<Draft>(Draft{{{id}, {}, {id}}, with_member({}, id)});
+    drafts_[id] = std::make_unique<Draft>(Draft{{{id}, {}, {id}}, {}});
+    // A join may have any number of inputs, and each is looked for among the others.
+    const bool is_join = graph_.terms[id].operation->as<Assembly>() != nullptr;
+    if (!is_join) drafts_[id]->frontier = with_member({}, id);
     return id;
   }
 
@@ -147,6 +150,11 @@ class Fuser {
     Group group = std::move(draft.group);
     std::ranges::reverse(group.members);
     const TermId last = group.members.back();
+    if (graph_.terms[last].operation->as<Assembly>()) {
+      std::ranges::copy_if(graph_.terms[last].inputs, std::back_inserter(group.inputs),
+                           [&](TermId input) { return !facts_[input].literal; });
+      return group;
+    }
     // A reduction learns its shape from an input, so it must read even a literal from memory.
     const bool as_written =
         !has_program(graph_, group) || (facts_[last].reduces && draft.frontier.inputs.empty());

@@ -1,8 +1,34 @@
 #include "compiler/graph.hpp"
 
+#include <bit>
+
 #include "operations/collectives.hpp"
 
 namespace graft::detail {
+namespace {
+
+std::uint64_t hash_of(const Term& term) {
+  std::uint64_t hash = std::hash<std::string>()(term.operation->attributes());
+  const auto mix = [&](std::uint64_t word) {
+    hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15U, 32);
+  };
+  mix(std::hash<std::string>()(term.operation->name()));
+  for (const TermId input : term.inputs) {
+    mix(input);
+  }
+  for (const std::int64_t extent : term.shape) {
+    mix(extent);
+  }
+  return std::max<std::uint64_t>(hash, 1);
+}
+
+bool are_equal(const Term& a, const Term& b) {
+  return a.inputs == b.inputs && a.dtype == b.dtype && a.shape == b.shape &&
+         a.backend == b.backend && a.operation->name() == b.operation->name() &&
+         a.operation->attributes() == b.operation->attributes();
+}
+
+}  // namespace
 
 std::vector<Operand> Graph::plain_operands(const Term& term) const {
   std::vector<Operand> operands;
@@ -26,17 +52,30 @@ std::vector<Operand> unbatched(std::vector<Operand> operands, std::size_t batch_
   return operands;
 }
 
-TermId GraphBuilder::add(Term term) {
-  std::string key = term.operation->name() + to_string(term.shape) + bytes_of(term.dtype) +
-                    bytes_of(term.inputs.size());
-  for (const TermId input : term.inputs) {
-    key += bytes_of(input);
+void GraphBuilder::reserve(std::size_t count) {
+  graph_.terms.reserve(count);
+  if (2 * count <= known_.size()) return;
+  for (const Slot& slot : std::exchange(known_, std::vector<Slot>(std::bit_ceil(2 * count)))) {
+    if (slot.hash == 0) continue;
+    std::size_t place = slot.hash & (known_.size() - 1);
+    while (known_[place].hash != 0) {
+      place = (place + 1) & (known_.size() - 1);
+    }
+    known_[place] = slot;
   }
-  if (term.backend) key += term.backend->name();
-  key += '\0' + term.operation->attributes();
-  const auto [entry, is_new] = known_.try_emplace(std::move(key), graph_.terms.size());
-  if (is_new) graph_.terms.push_back(std::move(term));
-  return entry->second;
+}
+
+TermId GraphBuilder::add(Term term) {
+  if (2 * graph_.terms.size() >= known_.size()) reserve(2 * graph_.terms.size() + 8);
+  const std::uint64_t hash = hash_of(term);
+  std::size_t place = hash & (known_.size() - 1);
+  for (; known_[place].hash != 0; place = (place + 1) & (known_.size() - 1)) {
+    const Slot& slot = known_[place];
+    if (slot.hash == hash && are_equal(graph_.terms[slot.id], term)) return slot.id;
+  }
+  known_[place] = {hash, graph_.terms.size()};
+  graph_.terms.push_back(std::move(term));
+  return known_[place].id;
 }
 
 Graph GraphBuilder::finish(std::vector<TermId> results) && {
@@ -46,29 +85,33 @@ Graph GraphBuilder::finish(std::vector<TermId> results) && {
 
 Graph flatten(std::span<const Array> parameters, std::span<const Array> results) {
   GraphBuilder builder;
-  std::unordered_map<const Node*, TermId> ids;
+  const Arrays order = in_running_order(results);
+  builder.reserve(parameters.size() + order.size());
+  NodeMap<TermId> ids;
   const auto ids_of = [&](std::span<const Array> arrays) {
     std::vector<TermId> found;
+    found.reserve(arrays.size());
     for (const Array& array : arrays) {
-      found.push_back(ids.at(&array.node()));
+      found.push_back(ids.at(array));
     }
     return found;
   };
-  const auto add = [&](const Node& node) {
-    ids[&node] =
-        builder.add({node.operation, ids_of(node.inputs), node.dtype, node.shape, node.label});
+  const auto add = [&](const Array& array) {
+    const Node& node = array.node();
+    ids.insert(array, builder.add({node.operation, ids_of(node.inputs), node.dtype, node.shape,
+                                   node.label}));
   };
 
   for (const Array& parameter : parameters) {
-    if (operation_of<Placeholder>(parameter) == nullptr || ids.contains(&parameter.node())) {
+    if (operation_of<Placeholder>(parameter) == nullptr || ids.find(parameter) != nullptr) {
       throw Error("each parameter of a program must be a placeholder of its own");
     }
-    add(parameter.node());
+    add(parameter);
   }
-  for (const Array& array : in_running_order(results)) {
+  for (const Array& array : order) {
     if (!operation_of<Placeholder>(array)) {
-      add(array.node());
-    } else if (!ids.contains(&array.node())) {
+      add(array);
+    } else if (!ids.find(array)) {
       throw Error(
           "an argument of a function that is being compiled or traced has no value yet; use cond() "
           "or where() "

@@ -46,6 +46,8 @@ inline std::vector<TermId> renumbered(std::vector<TermId> terms, std::span<const
 /// Builds a graph in which equal work appears once.
 class GraphBuilder {
  public:
+  /// Makes room for so many terms.
+  void reserve(std::size_t count);
   /// Returns an equal term, if there is one.
   TermId add(Term term);
 
@@ -53,8 +55,14 @@ class GraphBuilder {
   Graph finish(std::vector<TermId> results) &&;
 
  private:
+  /// A place in a flat hash table, which is free while its hash is 0.
+  struct Slot {
+    std::uint64_t hash = 0;
+    TermId id = 0;
+  };
+
   Graph graph_;
-  std::unordered_map<std::string, TermId> known_;
+  std::vector<Slot> known_;
 };
 
 /// The graph behind some arrays, with nothing that they do not need. Throws if they depend on a

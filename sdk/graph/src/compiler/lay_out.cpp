@@ -16,6 +16,7 @@ class Planner {
  public:
   Planner(const Runtime& runtime, const Graph& graph, const Interface& interface)
       : graph_(graph), interface_(interface), is_result_(graph.terms.size()), plan_(runtime) {
+    plan_.buffers.reserve(graph.terms.size());
     for (std::size_t i = 0; i < interface.arguments.size(); ++i) {
       locations_[i] = plan_.add_buffer(
           {.kind = Buffer::Kind::argument, .operand = interface.arguments[i], .position = i});

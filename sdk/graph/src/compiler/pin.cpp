@@ -54,6 +54,7 @@ std::vector<Versions> wanted_versions(const Graph& graph) {
 Graph apply_pins(const Runtime& runtime, const Graph& graph) {
   std::vector<Versions> versions = wanted_versions(graph);
   GraphBuilder builder;
+  builder.reserve(graph.terms.size());
   for (TermId id = 0; id < graph.terms.size(); ++id) {
     for (Version& version : versions[id]) {
       Term term = graph.terms[id];

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "program_cache.hpp"
+
 namespace graft::detail {
 namespace {
 
@@ -16,6 +18,20 @@ struct Decision {
 
 AnyProblem plain_problem(const Graph& graph, const Term& term) {
   return term.operation->as<Computation>()->problem(graph.plain_operands(term));
+}
+
+/// Equal for terms that have the same plain problem.
+std::string key_of(const Graph& graph, const Term& term) {
+  std::string key = term.operation->name();
+  const auto append_type = [&](const Term& operand) {
+    append_bytes(key += ',', operand.dtype);
+    append_dims(key, operand.shape);
+  };
+  append_type(term);
+  for (const TermId input : term.inputs) {
+    append_type(graph.terms[input]);
+  }
+  return (key += ';') += term.operation->attributes();
 }
 
 /// Whether the backend runs the term as it is, or one member of its batch at a time.
@@ -33,6 +49,7 @@ class Placer {
   explicit Placer(const Runtime& runtime) : runtime_(runtime) {}
 
   Graph run(const Graph& graph) && {
+    placed_.reserve(graph.terms.size());
     std::vector<TermId> results = add_all(graph, {}, {});
     return std::move(placed_).finish(std::move(results));
   }
@@ -55,6 +72,12 @@ class Placer {
     if (term.backend) decision.backend = term.backend;
     if (!decision.label) decision.label = term.label;
     term.label = decision.label;
+    const bool is_free = !decision.backend && decision.declined.empty();
+    std::string key = is_free ? key_of(placed_.graph(), term) : "";
+    if (const auto known = first_choices_.find(key); known != first_choices_.end()) {
+      term.backend = known->second;
+      return placed_.add(std::move(term));
+    }
     const AnyProblem problem = plain_problem(placed_.graph(), term);
     const bool must_lower = runtime_.lowers(problem.capability());
     const std::vector<Backend> route =
@@ -62,6 +85,7 @@ class Placer {
     for (const Backend& backend : must_lower ? std::vector<Backend>{} : route) {
       const Verdict verdict = ask(backend, placed_.graph(), term, problem);
       if (verdict.accepted) {
+        if (is_free && decision.declined.empty()) first_choices_.emplace(std::move(key), backend);
         term.backend = backend;
         term.declined = std::move(decision.declined);
         return placed_.add(std::move(term));
@@ -96,6 +120,8 @@ class Placer {
 
   const Runtime& runtime_;
   GraphBuilder placed_;
+  /// The problems that the first backend on their route took. A long graph has few that differ.
+  std::unordered_map<std::string, Backend> first_choices_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ class Simplifier {
   Graph run(const Graph& graph, GradientStops stops) && {
     std::vector<TermId> ids;
     ids.reserve(graph.terms.size());
+    builder_.reserve(graph.terms.size());
     for (Term term : graph.terms) {
       term.inputs = renumbered(std::move(term.inputs), ids);
       const bool stays = stops == GradientStops::keep && is_gradient_stop(*term.operation);

@@ -38,13 +38,15 @@ std::vector<bool> held_by(const Control& control) {
 Routine::Routine(const Plan& plan, std::size_t& next_number, const std::vector<bool>& held)
     : memory_(plan_memory(plan)), buffers_(plan.buffers), result_layouts_(plan.results) {
   steps_.reserve(plan.steps.size());
+  SharedKernels kernels;
   for (const Step& step : plan.steps) {
-    add_step(step, next_number, held);
+    add_step(step, next_number, held, kernels);
   }
   add_ports();
 }
 
-void Routine::add_step(const Step& step, std::size_t& next_number, const std::vector<bool>& held) {
+void Routine::add_step(const Step& step, std::size_t& next_number, const std::vector<bool>& held,
+                       SharedKernels& kernels) {
   Prepared prepared{next_number++, operands_.size(), step.operands.size()};
   for (const Location& operand : step.operands) {
     const bool is_whole = operand.view == View{buffers_[operand.buffer].operand};
@@ -61,7 +63,7 @@ void Routine::add_step(const Step& step, std::size_t& next_number, const std::ve
   } else {
     prepared.kernel = packing_kernel(step, buffers_, held);
     if (prepared.kernel) prepared.extra = extra_count_++;
-    if (!prepared.kernel) prepared.kernel = step.backend.prepare(*step.problem);
+    if (!prepared.kernel) prepared.kernel = kernels.prepare(step.backend, *step.problem);
   }
   steps_.push_back(std::move(prepared));
 }

@@ -4,6 +4,7 @@
 #include <graft/core/recording.hpp>
 
 #include "compiler/memory.hpp"
+#include "execution/shared_kernels.hpp"
 
 namespace graft::detail {
 
@@ -63,7 +64,8 @@ class Routine {
     std::vector<std::size_t> views{};
   };
 
-  void add_step(const Step& step, std::size_t& next_number, const std::vector<bool>& held);
+  void add_step(const Step& step, std::size_t& next_number, const std::vector<bool>& held,
+                SharedKernels& kernels);
   void add_ports();
   void pack(Frame& frame) const;
   static void run_loop(const Prepared& step, TensorList operands, Frame& frame,
