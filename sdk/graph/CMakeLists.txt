@@ -13,6 +13,7 @@ graft_add_library(graph SHARED
   src/compiler/hoist.cpp
   src/compiler/lay_out.cpp
   src/compiler/memory.cpp
+  src/compiler/parts.cpp
   src/compiler/pin.cpp
   src/compiler/pipeline.cpp
   src/compiler/place.cpp

@@ -63,7 +63,9 @@ Node::~Node() {
 Array with_inputs(const Array& array, Arrays inputs) {
   const Node& node = array.node();
   if (std::ranges::equal(inputs, node.inputs, is_same)) return array;
-  return make_array(node.operation, std::move(inputs), node.dtype, node.shape);
+  auto copy = std::make_shared<Node>(node.operation, std::move(inputs), node.dtype, node.shape);
+  if (node.label) copy->label = node.label;
+  return Array(std::move(copy));
 }
 
 Arrays chained(std::span<const Array> front, std::span<const Array> back) {

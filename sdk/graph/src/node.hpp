@@ -18,8 +18,7 @@ struct Node {
   std::vector<Array> inputs;
   DType dtype;
   unsigned marks;
-  std::uint64_t
-      serial;  ///< Rises with the time at which nodes are made, so inputs have lower ones.
+  std::uint64_t serial;  ///< In the order of making, so inputs have lower ones.
   Shape shape;
   std::shared_ptr<const std::string> label;
 };

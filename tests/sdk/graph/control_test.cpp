@@ -74,6 +74,23 @@ Both nested(In a, Looper loop, From from) {
   return loop(outer, {a[1]}, {a[0]}, from);
 }
 
+/// Runge-Kutta steps of the Lotka-Volterra equations, whose gradient is too long for one Map.
+Both integration(In a, Looper loop, From from) {
+  const auto slope = [&](In y) {
+    return Arrays{y[0] * (a[1] - a[2] * y[1]), y[1] * (a[2] * y[0] - sin(a[1]))};
+  };
+  const auto step = [&](In y, In h) {
+    const auto ahead = [&](A time, In k) { return Arrays{y[0] + time * k[0], y[1] + time * k[1]}; };
+    const Arrays p = slope(y);
+    const Arrays q = slope(ahead(h[0] / 2, p));
+    const Arrays r = slope(ahead(h[0] / 2, q));
+    const Arrays s = slope(ahead(h[0], r));
+    return Both{ahead(h[0] / 6, {p[0] + 2 * (q[0] + r[0]) + s[0], p[1] + 2 * (q[1] + r[1]) + s[1]}),
+                {p[0]}};
+  };
+  return loop(step, {a[1], a[2]}, {a[0]}, from);
+}
+
 std::vector<Case> cases() {
   return {
       {"product",
@@ -126,6 +143,16 @@ std::vector<Case> cases() {
                      {a[0]}, from);
        }},
       {"nested", {{3, 2}, {}}, nested},
+      {"integration", {{3}, {}, {}}, integration},
+      {"a state and a total",
+       {{6}, {}},
+       [](In a, Looper loop, From from) {
+         const auto step = [&](In c, In x) {
+           const Array h = graft::tanh(a[1] * c[0] + x[0]);
+           return Both{{h, c[1] + h * h, where(h > 0, c[2], c[0])}, {}};
+         };
+         return loop(step, {a[1], a[1], a[1]}, {a[0]}, from);
+       }},
       {"a branch inside",
        {{5, 2}, {2}},
        [](In a, Looper loop, From from) {
@@ -288,6 +315,24 @@ TEST_CASE("a program does not grow with a loop's length, and keeps only what is 
   CHECK(value.arena_bytes() < 1000);
 }
 
+TEST_CASE("the gradient of a long step on scalars is still one kernel") {
+  const auto gradient = grad(scalar_of(flattened({"", {}, integration}, looped, From::first)));
+  const Program program =
+      compile(runtime_on({"native"}), gradient)
+          .program(Arrays{ones({50}, DType::f64), ones({}, DType::f64), ones({}, DType::f64)});
+  CHECK(std::ranges::count(steps_of(program), "recurrence@native") == 2);
+}
+
+TEST_CASE("a loop may read a donated argument and give its new value") {
+  const auto step = compile(runtime_on({GENERATE("native", "subset")}), [](A x) {
+    return map_accum([&](A carry, A slice) { return std::pair(slice, carry + sum(x)); }, zeros({}),
+                     x, From::last)
+        .second;
+  });
+  CHECK(step.donating(Array::from<float>({3}, {1, 2, 3})).to_vector<float>() ==
+        std::vector<float>{8, 9, 6});
+}
+
 TEST_CASE("only the products that need the carry stay in a loop and in its gradient") {
   const Case example = cases()[3];
   std::mt19937 random(1);
@@ -303,6 +348,10 @@ TEST_CASE("only the products that need the carry stay in a loop and in its gradi
   CHECK(count("loop", false) == 2);
   CHECK(count("gemm", true) == 2);
   CHECK(count("softmax", true) == 0);
+  // The gates' gradients are computed straight into one array.
+  CHECK(std::ranges::none_of(program.steps(), [](const StepInfo& step) {
+    return step.parent && step.operations == Names{"join"};
+  }));
   CHECK_THAT(to_string(program), ContainsSubstring("3 steps from the last"));
   CHECK_THAT(to_dot(program), ContainsSubstring("[style=dashed]"));
 }

@@ -32,6 +32,11 @@ const std::vector<std::function<Array(A, A)>>& operations() {
       [](A a, A b) { return a * 1 - where(b < INFINITY, b, a) / 2; },
       [](A a, A /*b*/) { return flip(a, 1); },
       [](A a, A b) { return concatenate({slice(a, 1, {2}), slice(b, 1, {0, 4, 2})}, 1); },
+      [](A a, A b) {
+        const Array left = slice(a, 1, {0, 2}) * 0.9;
+        return concatenate({left, sin(slice(b, 1, {2, 3})), left * slice(b, 1, {3})}, 1);
+      },
+      [](A a, A b) { return slice(concatenate({-a, sin(b), -a}, 0), 0, {.step = 3}); },
       [](A a, A /*b*/) { return cumsum(a, 0) / kSide; },
       [](A a, A /*b*/) { return take(a, remainder(arange(kSide) * 3, 4)); },
       [](A a, A b) { return b + matmul(a, sum(b, 0)) / (kSide * kSide); },

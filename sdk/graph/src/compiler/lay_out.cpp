@@ -6,6 +6,7 @@
 #include "compiler/control.hpp"
 #include "compiler/fold.hpp"
 #include "compiler/form.hpp"
+#include "compiler/parts.hpp"
 #include "control/compound.hpp"
 #include "operations/elementwise.hpp"
 
@@ -15,7 +16,11 @@ namespace {
 class Planner {
  public:
   Planner(const Runtime& runtime, const Graph& graph, const Interface& interface)
-      : graph_(graph), interface_(interface), is_result_(graph.terms.size()), plan_(runtime) {
+      : graph_(graph),
+        interface_(interface),
+        is_result_(graph.terms.size()),
+        parts_(parts_of(graph)),
+        plan_(runtime) {
     plan_.buffers.reserve(graph.terms.size());
     for (std::size_t i = 0; i < interface.arguments.size(); ++i) {
       locations_[i] = plan_.add_buffer(
@@ -129,7 +134,8 @@ class Planner {
 
   void add_assembly(TermId id, const Assembly& assembly) {
     const Term& term = graph_.terms[id];
-    const Location whole = add_buffer_for(id, order_of_assembly(id));
+    const bool is_begun = locations_.contains(id);
+    const Location whole = is_begun ? locations_.at(id) : add_buffer_for(id, order_of_assembly(id));
     const std::size_t first = plan_.steps.size();
     for (std::size_t i = 0; i < term.inputs.size(); ++i) {
       const Location part{whole.buffer, assembly.part(whole.view, i)};
@@ -138,11 +144,43 @@ class Planner {
         MapBuilder fill;
         fill.output(source.as<Elementwise>()->emit(fill, {}, term.dtype));
         plan_.add_move(fill.program(), {part}, "fill");
-      } else {
+      } else if (locations_.at(term.inputs[i]) != part) {
         plan_.add_move(identity_program(term.dtype), {locations_.at(term.inputs[i]), part}, "join");
       }
     }
-    if (!is_result_[id]) fold_constants(plan_, first);
+    if (!is_result_[id] && !is_begun) fold_constants(plan_, first);
+  }
+
+  /// Moves a Map's outputs to their places in assemblies, if its backend agrees. The operands end
+  /// with the outputs.
+  void write_into_assemblies(const Group& group, std::vector<Location>& operands) {
+    const std::size_t inputs = group.inputs.size();
+    const auto reads = [&](const auto& is_so) {
+      return std::ranges::any_of(std::span(operands).first(inputs), is_so);
+    };
+    // Work on constants is about to be folded, into a buffer of its own.
+    if (group.product ||
+        !reads([&](const Location& input) { return !plan_.operand_at(input).constant; }))
+      return;
+    for (std::size_t i = 0; i < group.outputs.size(); ++i) {
+      const auto found = parts_.find(group.outputs[i]);
+      if (found == parts_.end()) continue;
+      const auto [id, position] = found->second;
+      const Term& term = graph_.terms[id];
+      const Location whole = locations_.contains(id)
+                                 ? locations_.at(id)
+                                 : add_buffer_for(id, Dims::iota(term.shape.size()));
+      std::vector<Location> moved = operands;
+      moved[inputs + i] = {whole.buffer,
+                           term.operation->as<Assembly>()->part(whole.view, position)};
+      const Backend& backend = *graph_.terms[group.members.back()].backend;
+      if (reads([&](const Location& input) { return input.buffer == whole.buffer; }) ||
+          !backend.query(problem_of(graph_, group, plan_.operands_at(moved))).accepted) {
+        continue;
+      }
+      locations_[group.outputs[i]] = moved[inputs + i];
+      operands = std::move(moved);
+    }
   }
 
   void add_computation(const Group& group) {
@@ -160,6 +198,8 @@ class Planner {
     for (const TermId output : group.outputs) {
       operands.push_back(add_buffer_for(output, form.order));
     }
+    if (std::ranges::any_of(group.outputs, [&](TermId id) { return parts_.contains(id); }))
+      write_into_assemblies(group, operands);
 
     const std::size_t first = plan_.steps.size();
     const Term& last = graph_.terms[group.members.back()];
@@ -211,6 +251,7 @@ class Planner {
   std::unordered_map<TermId, std::vector<TermId>> results_of_;  ///< Each loop or branch.
   std::unordered_map<TermId, Location> locations_;
   std::unordered_map<TermId, Location> copies_;
+  std::unordered_map<TermId, Part> parts_;
   PlanBuilder plan_;
 };
 

@@ -14,7 +14,8 @@ Graph graph_of(const Runtime& runtime, std::span<const Array> parameters,
                std::span<const Array> results) {
   Graph graph = flatten(parameters, with_compounds_restricted(results));
   graph = simplify(graph, GradientStops::drop);
-  return apply_pins(runtime, hoist_to_products(graph));
+  graph = hoist_to_products(graph);
+  return apply_pins(runtime, graph);
 }
 
 Plan plan_of(const Runtime& runtime, const Graph& placed, const Interface& interface) {

@@ -21,9 +21,14 @@ Shape slice_shape(const Array& input) { return input.shape().subrange(1, input.r
 /// The draft with new placeholders for parameters, and with invariants and literals in their place.
 LoopDraft with_fresh_parameters(const LoopDraft& draft) {
   LoopDraft fresh{draft.length, draft.from};
+  fresh.moves_elementwise = draft.moves_elementwise;
   Bindings all = draft.invariants;
   for (std::size_t i = 0; i < draft.carries.size(); ++i) {
-    all.add(draft.carries.parameters[i], fresh.carries.add_whole(draft.carries.inputs[i]));
+    const Array& initial = draft.carries.inputs[i];
+    const Array carry = fresh.carries.add_whole(initial);
+    // One that never changes is an invariant.
+    const Array& parameter = draft.carries.parameters[i];
+    all.add(parameter, is_same(draft.next[i], parameter) ? initial : carry);
   }
   for (std::size_t i = 0; i < draft.slices.size(); ++i) {
     const Array& input = draft.slices.inputs[i];

@@ -26,6 +26,7 @@ struct LoopDraft {
   From from;
   Bindings carries{}, slices{}, invariants{};
   Arrays next{}, outputs{};
+  bool moves_elementwise = false;  ///< Whether even elementwise work leaves the loop if it can.
 };
 
 struct LoopResults {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <graft/graph/derivatives.hpp>
 #include <graft/graph/elementwise.hpp>
+#include <graft/graph/reductions.hpp>
 
 #include "control/motion.hpp"
 #include "operations/elementwise.hpp"
@@ -40,9 +41,11 @@ class Backward {
 
   Arrays gradients(const std::vector<bool>& wanted) && {
     const Gradients step = differentiate_step(loop_.reached_from(wanted, true));
-    for (const std::size_t carry : carried_) {
-      const Array& parameter = loop_.body.parameters()[carry];
-      draft_.next.push_back(or_zeros(step.of(parameter), parameter));
+    if (!carry_by_slopes()) {
+      for (const std::size_t carry : carried_) {
+        const Array& parameter = loop_.body.parameters()[carry];
+        draft_.next.push_back(or_zeros(step.of(parameter), parameter));
+      }
     }
     for (std::size_t i = loop_.carries; i < inputs_.size(); ++i) {
       if (wanted[i] && step.of(loop_.body.parameters()[i]).has_value()) add_gradient_of(i, step);
@@ -56,8 +59,11 @@ class Backward {
     }
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const auto& [input, reader] = outputs_[i];
-      sums[input].add(reader.has_value() ? in_bulk(input, reader, made.stacked[i])
-                                         : made.stacked[i]);
+      if (reader.has_value()) {
+        sums[input].add(in_bulk(input, reader, made.stacked[i]));
+      } else {
+        sums[input].add(loop_.is_invariant(input) ? sum(made.stacked[i], 0) : made.stacked[i]);
+      }
     }
     Arrays totals;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -102,11 +108,69 @@ class Backward {
     }
   }
 
+  bool has_few_scalars() const {
+    constexpr std::size_t kMostCarries = 4;  // Their 16 slopes fit a Recurrence.
+    const auto is_like_first = [&](std::size_t carry) {
+      const Array& first = inputs_[carried_[0]];
+      return inputs_[carry].dtype() == first.dtype() && inputs_[carry].shape() == first.shape() &&
+             !is_half(first.dtype());
+    };
+    const auto is_scalar = [](const Array& value) {
+      return value.size() == 1 && compound_of(value) == nullptr;
+    };
+    return !carried_.empty() && carried_.size() <= kMostCarries &&
+           std::ranges::all_of(carried_, is_like_first) &&
+           std::ranges::all_of(loop_.body.values(), is_scalar);
+  }
+
+  /// A loop on a few scalars spends its time waiting for each result. But the next cotangents are
+  /// linear in these ones, with slopes that need no cotangent and so can be found for many steps at
+  /// once. That leaves a product and a sum for each slope to wait for. Returns whether it applies.
+  bool carry_by_slopes() {
+    // A longer step's gradient might not fit a Recurrence, so all but the carries leaves the loop.
+    constexpr std::size_t kShortStep = 24;
+    constexpr std::int64_t kMostValuesKept = 1 << 27;
+    const Arrays& values = loop_.body.values();
+    const bool is_long = values.size() > kShortStep;
+    if (!has_few_scalars() || (is_long && loop_.length > kMostValuesKept / std::ssize(values)))
+      return false;
+    draft_.moves_elementwise = is_long;
+
+    const std::size_t count = carried_.size();
+    Arrays parameters;
+    for (const std::size_t carry : carried_) {
+      parameters.push_back(loop_.body.parameters()[carry]);
+    }
+    const std::size_t given = seeds_.size() - count;
+    const Gradients from_outputs(std::span(seeds_.parameters).first(given), seeds_.inputs,
+                                 parameters);
+    std::vector<Sum> others(count);
+    Arrays own(count);
+    const Array one = ones_like(parameters[0]);
+    for (std::size_t from = 0; from < count; ++from) {
+      others[from].add(from_outputs.of(parameters[from]));
+      const Gradients slopes({&loop_.next()[carried_[from]], 1}, {&one, 1}, parameters);
+      const Array& cotangent = draft_.carries.parameters[from];
+      for (std::size_t to = 0; to < count; ++to) {
+        const Array slope = slopes.of(parameters[to]);
+        if (!slope.has_value()) continue;
+        const Array term = is_same(slope, one) ? cotangent : cotangent * slope;
+        if (to == from) own[to] = term;
+        if (to != from) others[to].add(term);
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      others[i].add(own[i]);  // Last, so that only one sum waits for it.
+      draft_.next.push_back(or_zeros(others[i].total(), parameters[i]));
+    }
+    return true;
+  }
+
   /// An invariant's gradient is a sum over the steps. If only products and their like read it, that
   /// sum is one product after the loop; otherwise it is carried.
   void add_gradient_of(std::size_t input, const Gradients& step) {
     const Array& parameter = loop_.body.parameters()[input];
-    if (!loop_.is_invariant(input)) {
+    if (!loop_.is_invariant(input) || draft_.moves_elementwise) {
       outputs_.push_back({input});
       draft_.outputs.push_back(step.of(parameter));
       return;

@@ -73,6 +73,11 @@ std::vector<bool> Motion::movable() const {
   return can_move;
 }
 
+bool Motion::moves_by_itself(const Array& value) const {
+  return operation_of<Computation>(value) != nullptr &&
+         (draft_.moves_elementwise || !is_elementwise(value));
+}
+
 std::vector<bool> Motion::hoist(const std::vector<bool>& movable) {
   std::vector<bool> bound(region_.size());
   std::vector<bool> early(region_.size());
@@ -82,7 +87,7 @@ std::vector<bool> Motion::hoist(const std::vector<bool>& movable) {
         i < parameters_ ? i < draft_.carries.size() : !movable[i] || region_.reads_any(i, bound);
     if (bound[i] || operation_of<Computation>(region_[i]) == nullptr) continue;
     // What follows a product goes with it, as its epilogue.
-    early[i] = !is_elementwise(region_[i]) || region_.reads_any(i, early);
+    early[i] = moves_by_itself(region_[i]) || region_.reads_any(i, early);
     if (early[i]) hoisted.push_back(region_[i]);
   }
   const Arrays inputs = in_bulk(hoisted, draft_.slices, draft_.length);
@@ -100,8 +105,8 @@ void Motion::sink(const std::vector<bool>& movable, const std::vector<bool>& fre
   }
   std::vector<bool> late(region_.size());
   for (std::size_t i = parameters_; i < region_.size(); ++i) {
-    const bool has_kernel = operation_of<Computation>(region_[i]) && !is_elementwise(region_[i]);
-    late[i] = movable[i] && !free[i] && !critical[i] && (has_kernel || region_.reads_any(i, late));
+    late[i] = movable[i] && !free[i] && !critical[i] &&
+              (moves_by_itself(region_[i]) || region_.reads_any(i, late));
   }
   std::vector<bool> needed = marks_for(draft_.outputs);
   remainder_.outputs.clear();

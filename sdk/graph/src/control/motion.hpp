@@ -10,8 +10,8 @@ namespace graft::detail {
 bool gains_from_bulk(const Array& value);
 
 /// Divides a loop's body in three. Work that needs no carry is done before the loop and work that
-/// no carry needs after it, for all steps at once. Elementwise work alone stays, since it fuses
-/// there.
+/// no carry needs after it, for all steps at once. Elementwise work alone usually stays, since it
+/// fuses there.
 class Motion {
  public:
   /// The draft has placeholders for parameters, and no invariants.
@@ -24,6 +24,7 @@ class Motion {
 
  private:
   std::vector<bool> movable() const;
+  bool moves_by_itself(const Array& value) const;
   /// Returns which members need no carry.
   std::vector<bool> hoist(const std::vector<bool>& movable);
   void sink(const std::vector<bool>& movable, const std::vector<bool>& free);
