@@ -2,6 +2,7 @@
 #include <functional>
 #include <thread>
 
+#include "core/async_runtime.hpp"
 #include "sdk/graph/fixtures.hpp"
 
 using namespace graft;
@@ -283,6 +284,16 @@ TEST_CASE("fold, scan and map_accum run from either end") {
   const auto [last, all] = map_accum(fibonacci, Numbers{zero, zero + 1}, arange(7));
   CHECK(values_of(runtime, all) == Doubles{0, 1, 1, 2, 3, 5, 8});
   CHECK(values_of(runtime, last.current) == Doubles{21});
+
+  const auto seen_two = [](A seen, A digit) { return seen | (digit == 2); };
+  CHECK(values_of(runtime, scan(seen_two, zero != 0, digits)) == Doubles{0, 1, 1});
+  const auto product = [](A x) {
+    return fold([](A carry, A factor) { return cast(carry * factor, DType::f16); },
+                ones({}, DType::f16), x);
+  };
+  const Array gradient = grad(product)(cast(digits, DType::f16));
+  CHECK(gradient.dtype() == DType::f16);
+  CHECK(values_of(runtime, gradient) == Doubles{6, 3, 2});
 }
 
 TEST_CASE("a loop may have no steps, one step or empty values") {
@@ -382,6 +393,23 @@ TEST_CASE("a loop's weights are packed afresh at each call, from any thread") {
   CHECK(std::ranges::max(errors) < 1e-11);
 }
 
+TEST_CASE("a loop packs its weights once for each call, and not at each step") {
+  Events events;
+  const Runtime runtime(events.config({"async", "reference"}));
+  const auto power = compile(runtime, [](A w) {
+    return fold([&](A carry, A /*step*/) { return matmul(carry, w); }, ones({1, 1}), arange(5));
+  });
+  CHECK(power(full({1, 1}, 2)).item<float>() == 32);
+  CHECK(events["pack"] == 1);
+  CHECK(power(full({1, 1}, 3)).item<float>() == 243);
+  CHECK(events["pack"] == 2);
+
+  const Tensor w = Tensor::from<float>({1, 1}, {2}).freeze();
+  const Tensor y = Tensor::like(w);
+  const Kernel kernel = runtime.require<Gemm>().prepare(w, w, y);
+  CHECK_THROWS_WITH(kernel.pack(std::array{&w, &w, &y}, {}), ContainsSubstring("make_packs"));
+}
+
 TEST_CASE("a loop runs on a device, across two memories, and where it is pinned") {
   const Names backends = GENERATE(Names{"async", "native"}, Names{"opencl"});
   if (backends[0] == "opencl" && !std::filesystem::exists(GRAFT_PLUGIN_DIR "/graft-opencl.so")) {
@@ -439,6 +467,24 @@ TEST_CASE("cond runs one side, and the other's NaN reaches no derivative") {
   for (std::size_t i = 0; i < seconds.size(); ++i) {
     if (program.steps()[i].parent) CHECK((seconds[i] > 0) == program.steps()[i].is_in_else);
   }
+}
+
+TEST_CASE("branches nest, hold loops and take a batch that shares their predicate") {
+  const Runtime runtime = runtime_on({"native"});
+  const auto f = [](A x, A mode) {
+    const auto inner = [&] {
+      return cond(mode > 1, [&] { return product_of(x); }, [] { return full({}, 7, DType::f64); });
+    };
+    return cond(mode > 0, inner, [&] { return sum(x); });
+  };
+  const auto compiled = compile(runtime, [&](A rows, A mode) {
+    const auto [values, gradients] = vmap([&](A x) { return value_and_grad(f)(x, mode); })(rows);
+    return concatenate({values, reshape(gradients, {-1})});
+  });
+  const Array rows = Array::from<double>({2, 2}, {2, 3, 4, 5});
+  CHECK(compiled(rows, full({}, 0)).to_vector<double>() == Doubles{5, 9, 1, 1, 1, 1});
+  CHECK(compiled(rows, full({}, 1)).to_vector<double>() == Doubles{7, 7, 0, 0, 0, 0});
+  CHECK(compiled(rows, full({}, 2)).to_vector<double>() == Doubles{6, 20, 3, 2, 5, 4});
 }
 
 TEST_CASE("a loop or a branch that makes no sense is refused where it is written") {

@@ -16,6 +16,18 @@ T greatest(T a, T b) {
   return a > b || std::isnan(a) ? a : b;
 }
 
+/// The C library's takes twice as long to give its result. Up to 1, this is the ninth convergent of
+/// Lambert's continued fraction, written as a correction to x.
+template <class T>
+T quick_tanh(T x) {
+  const double size = std::abs(x);
+  if (size > 1) return static_cast<T>(std::copysign(1 - 2 / (std::exp(2 * size) + 1), x));
+  const double z = size * size;
+  const double above = (11486475 + 810810 * z) + z * z * (12870 + 44 * z);
+  const double below = (34459425 + 16216200 * z) + z * z * ((945945 + 13860 * z) + 45 * (z * z));
+  return static_cast<T>(std::copysign(size - size * z * above / below, x));
+}
+
 template <class T>
 T& member_of(Latest& latest) {
   if constexpr (std::is_same_v<T, float>) {
@@ -92,7 +104,8 @@ const SingleStep* single(Opcode opcode) {
     case Opcode::log1p: return Single<T, [](T x) { return std::log1p(x); }>::kVariants;
     case Opcode::sin: return Single<T, [](T x) { return std::sin(x); }>::kVariants;
     case Opcode::cos: return Single<T, [](T x) { return std::cos(x); }>::kVariants;
-    case Opcode::tanh: return Single<T, [](T x) { return std::tanh(x); }>::kVariants;
+    case Opcode::tanh: return Single<T, quick_tanh<T>>::kVariants;
+    case Opcode::sigmoid: return Single<T, [](T x) { return 1 / (1 + std::exp(-x)); }>::kVariants;
     default: return arithmetic<Single, T, SingleStep>(opcode);
   }
   // clang-format on

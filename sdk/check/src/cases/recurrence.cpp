@@ -1,5 +1,5 @@
-// Recurrences of every form that a backend may treat apart. All but one are exact: a product that
-// may fuse with a sum has whole factors.
+// Recurrences of every form that a backend may treat apart. Those of arithmetic alone are
+// exact: a product that may fuse with a sum has whole factors.
 #include <algorithm>
 #include <graft/capabilities/recurrence.hpp>
 
@@ -109,6 +109,25 @@ void elementary(Loop& loop) {
   loop.accuracy.ulps = 4 * kElementaryUlps;
 }
 
+/// Each inexact function of one argument, on a cycle that hands it the sequence's element.
+void add_function_trials(Trials& trials) {
+  for (const OpcodeInfo& function : kOpcodes) {
+    if (function.arity != 1 || function.ulps == 0) continue;
+    for (const DType dtype : kFloats) {
+      for (const Sweep& sweep : elementary_sweeps()) {
+        Loop loop(dtype, sweep.count, {});
+        const MapValue carry = loop.carry();
+        const MapValue x = loop.sequence(sweep.values);
+        loop.kept = {MapValue::apply(function.opcode, {where(carry < carry, carry, x)})};
+        loop.output(loop.kept[0]);
+        loop.accuracy.ulps = function.ulps;
+        loop.add_to(trials, fmt::format("{}/{}", function.name, label_of(dtype, sweep.name)),
+                    kDense);
+      }
+    }
+  }
+}
+
 struct Form {
   std::string_view name;
   void (*write)(Loop& loop);
@@ -118,6 +137,7 @@ struct Form {
 }  // namespace
 
 void add_recurrence_trials(Trials& trials) {
+  add_function_trials(trials);
   const Form forms[] = {
       {"product", product},         {"extremes", extremes},
       {"differences", differences}, {"affine", affine},
