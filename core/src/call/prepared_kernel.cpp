@@ -170,6 +170,7 @@ BatchPtr PreparedKernel::submit_pack(const graft_packing& packing, const Binding
 
 std::vector<Tensor> PreparedKernel::make_packs() const {
   std::vector<Tensor> packs;
+  packs.reserve(packings_.size());
   for (const graft_packing& packing : packings_) {
     packs.emplace_back(DType::u8, Shape{static_cast<std::int64_t>(packing.bytes)});
   }

@@ -29,6 +29,7 @@ std::pair<Arrays, Arrays> unrolled(const Step& step, const Arrays& initial, cons
   for (std::int64_t turn = 0; turn < length; ++turn) {
     const std::int64_t t = from == From::first ? turn : length - 1 - turn;
     Arrays slices;
+    slices.reserve(inputs.size());
     for (const Array& input : inputs) {
       slices.push_back(member_of(input, t));
     }
@@ -40,6 +41,7 @@ std::pair<Arrays, Arrays> unrolled(const Step& step, const Arrays& initial, cons
     }
   }
   Arrays stacked;
+  stacked.reserve(outputs.size());
   for (const Arrays& output : outputs) {
     stacked.push_back(stack(output));
   }
@@ -184,6 +186,7 @@ auto flattened(const Case& example, Looper loop, From from) {
 
 Arrays random_arrays(const std::vector<Shape>& shapes, std::mt19937& random) {
   Arrays arrays;
+  arrays.reserve(shapes.size());
   for (const Shape& shape : shapes) {
     arrays.push_back(random_array(shape, random));
   }

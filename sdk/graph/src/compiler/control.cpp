@@ -62,6 +62,7 @@ std::vector<Location> add_branch(PlanBuilder& plan, const Branch& branch,
   const Interface interface{plan.operands_at(operands)};
   for (const bool truth : {true, false}) {
     Arrays values;
+    values.reserve(request.results.size());
     for (const std::size_t index : request.results) {
       values.push_back(branch.side(truth)[index]);
     }

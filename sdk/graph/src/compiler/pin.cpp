@@ -63,7 +63,8 @@ Graph apply_pins(const Runtime& runtime, const Graph& graph) {
         input = version_for(versions[input], backend);
       }
       const bool is_pin = term.operation->as<Pin>() != nullptr;
-      const bool works = term.operation->as<Computation>() || term.operation->marks() == kCompound;
+      const bool works =
+          term.operation->as<Computation>() != nullptr || term.operation->marks() == kCompound;
       if (is_pin || (!backend.empty() && works)) {
         term.backend = runtime.backend(backend);
       }

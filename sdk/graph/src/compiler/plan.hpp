@@ -24,23 +24,12 @@ struct Location {
   friend bool operator==(const Location&, const Location&) = default;
 };
 
-struct Plan;
+struct Control;
 
 /// How far an operand of a loop moves at each turn, in elements.
 struct Advance {
   std::int64_t stride = 0;
   bool alternates = false;  ///< Whether it moves back at every second turn.
-};
-
-/// The work of a loop, which repeats one body, or of a branch, which runs one of two. The step's
-/// operands are a body's arguments and results, as of the first turn, and then a branch's
-/// predicate.
-struct Control {
-  std::string name, summary;
-  std::size_t arguments;
-  std::int64_t repeats = 1;
-  std::vector<Advance> advances{};
-  std::vector<Plan> bodies{};
 };
 
 /// Has either a problem or a control.
@@ -82,6 +71,17 @@ struct Plan {
     operand.constant = whole.constant;
     return operand;
   }
+};
+
+/// The work of a loop, which repeats one body, or of a branch, which runs one of two. The step's
+/// operands are a body's arguments and results, as of the first turn, and then a branch's
+/// predicate.
+struct Control {
+  std::string name, summary;
+  std::size_t arguments;
+  std::int64_t repeats = 1;
+  std::vector<Advance> advances{};
+  std::vector<Plan> bodies{};
 };
 
 inline bool Step::writes(std::size_t operand) const {

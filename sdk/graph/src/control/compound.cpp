@@ -37,6 +37,7 @@ struct Needs {
 
 Arrays make_results(const Array& whole, std::span<const Array> models) {
   Arrays results;
+  results.reserve(models.size());
   for (const Array& model : models) {
     results.push_back(make_result(whole, results.size(), model.dtype(), model.shape()));
   }
@@ -45,6 +46,7 @@ Arrays make_results(const Array& whole, std::span<const Array> models) {
 
 Arrays picked_by(const Arrays& results, std::span<const Array> choices) {
   Arrays picked;
+  picked.reserve(results.size());
   for (const Array& result : results) {
     picked.push_back(choices[index_of(result)]);
   }

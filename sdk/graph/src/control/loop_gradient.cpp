@@ -138,6 +138,7 @@ class Backward {
 
     const std::size_t count = carried_.size();
     Arrays parameters;
+    parameters.reserve(carried_.size());
     for (const std::size_t carry : carried_) {
       parameters.push_back(loop_.body.parameters()[carry]);
     }

@@ -31,6 +31,7 @@ Array Batched::spread(std::size_t i) const {
 
 Arrays Batched::spread() const {
   Arrays all;
+  all.reserve(arrays.size());
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     all.push_back(spread(i));
   }

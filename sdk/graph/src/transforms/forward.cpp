@@ -85,6 +85,7 @@ class Sweep {
 
 Tangents Compound::push_forward_all(const Arrays& results, const Arrays& tangents) const {
   Arrays cotangents;
+  cotangents.reserve(results.size());
   for (const Array& result : results) {
     cotangents.push_back(as_variables({zeros_like(result)})[0]);
   }

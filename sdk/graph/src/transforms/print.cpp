@@ -80,6 +80,7 @@ class Printer {
 
   std::vector<std::string> texts_of(const Arrays& values) const {
     std::vector<std::string> texts;
+    texts.reserve(values.size());
     for (const Array& value : values) {
       texts.push_back(of(value).text);
     }

@@ -86,6 +86,7 @@ void Gradients::pull_back_compound(const Array& whole) {
   if (results.empty()) return;
   const Arrays& inputs = whole.node().inputs;
   std::vector<bool> wanted;
+  wanted.reserve(inputs.size());
   for (const Array& input : inputs) {
     wanted.push_back(varies(input));
   }
