@@ -1,4 +1,5 @@
 graft_add_part(classify PACKAGES Stb=libstb-dev PARTS plugins/native sdk/onnx)
+graft_add_part(fine_tune PARTS plugins/native sdk/cli sdk/nn)
 add_subdirectory(first_operation)
 add_subdirectory(fit_oscillator)
 graft_add_part(kmeans PARTS plugins/native sdk/cli sdk/graph)

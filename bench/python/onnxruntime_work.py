@@ -1,11 +1,13 @@
 """ONNX Runtime's side of the rows. A variant is the path of a model."""
 
+import ctypes
 import os
+from collections.abc import Callable
 from typing import Any
 
 import onnxruntime
 
-from work import SetUp, Work, returning
+from work import SetUp, Work
 
 
 def session_for(file: str) -> Any:
@@ -17,6 +19,16 @@ def session_for(file: str) -> Any:
 
 def feed_for(session: Any, inputs: list[Any]) -> dict[str, Any]:
     return {port.name: array for port, array in zip(session.get_inputs(), inputs, strict=True)}
+
+
+def returning(run: Callable[[], Any]) -> Work:
+    def output() -> Any:
+        result = run()
+        # Memory that loading has freed would hide the next row's peak.
+        ctypes.CDLL(None).malloc_trim(0)
+        return result
+
+    return Work(run, output)
 
 
 def infer(file: str, inputs: list[Any]) -> Work:

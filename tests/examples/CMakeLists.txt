@@ -39,3 +39,13 @@ if(TARGET graft-gan)
     add_dependencies(test-example-training graft-mpi)
   endif()
 endif()
+
+if(TARGET graft-classify)
+  find_package(nlohmann_json REQUIRED)
+  find_package(Stb REQUIRED)
+  graft_add_test(example-models SOURCES models_test.cpp LIBRARIES nlohmann_json::nlohmann_json Stb::Stb)
+  target_compile_definitions(test-example-models PRIVATE
+    GRAFT_CLASSIFY="$<TARGET_FILE:graft-classify>"
+    GRAFT_FINE_TUNE="$<TARGET_FILE:graft-fine-tune>")
+  add_dependencies(test-example-models graft-classify graft-fine-tune)
+endif()

@@ -12,3 +12,9 @@ graft_add_test(onnx-nodes SOURCES node_test.cpp LIBRARIES graft::onnx PLUGINS na
 
 graft_add_test(onnx-mnist SOURCES mnist_test.cpp LIBRARIES graft::onnx PLUGINS native)
 set_tests_properties(onnx-mnist PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+
+# An application may have its own protobuf, protozero and ONNX.
+add_test(NAME onnx-symbols COMMAND ${CMAKE_NM} --dynamic --demangle $<TARGET_FILE:graft_onnx>)
+set_tests_properties(onnx-symbols PROPERTIES
+  PASS_REGULAR_EXPRESSION "graft::onnx::Model::load"
+  FAIL_REGULAR_EXPRESSION "protobuf;protozero;[^:]onnx::")

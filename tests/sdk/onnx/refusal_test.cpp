@@ -59,6 +59,8 @@ TEST_CASE("a model that contradicts itself is refused with the cause") {
   refused(through({node("Add", {"x", ""}, {"y"})}), "input 1 must be a tensor");
   refused(through({node("Softmax", {"x"}, {"y"}, {text_attribute("axis", "last")})}),
           "axis must be one integer");
+  refused(through({node("Softmax", {"x"}, {"y"}, List(2, ints_attribute("axis", {0})))}),
+          "axis twice");
   refused(through({node("IsNaN", {"x"}, {"y"})}), "but computes bool");
   refused(with_weight(floats("w", {3}, {1, 2, 3})), R"(Add "y": add: [2] and [3])");
   refused(with_weight(floats("w", {2}, {1})), "is not that of float32 [2]");

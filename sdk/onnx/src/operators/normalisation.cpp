@@ -6,8 +6,10 @@ namespace {
 
 /// A mean, and the variance about it, which stays accurate however large the mean is.
 struct Moments {
+  // Taking the difference the other way round keeps it from being shared with the result's, and so
+  // from being stored.
   Moments(const Array& x, const Axes& axes)
-      : centre(mean(x, axes, true)), variance(mean(square(x - centre), axes, true)) {}
+      : centre(mean(x, axes, true)), variance(mean(square(centre - x), axes, true)) {}
 
   Array inverse_deviation(const Node& node) const {
     return 1 / sqrt(variance + node.real("epsilon", 1e-5));

@@ -49,15 +49,19 @@ void Findings::check_node(NodeRecord& node, std::string_view domain) {
     break;
   }
   for (const Attribute& attribute : node.attributes) {
-    check_attribute(*node.standard, attribute);
+    check_attribute(node, attribute);
   }
 }
 
-void Findings::check_attribute(const Operator& standard, const Attribute& attribute) {
+void Findings::check_attribute(const NodeRecord& node, const Attribute& attribute) {
+  const Operator& standard = *node.standard;
   const std::optional<std::vector<std::string_view>> choices = standard.choices_for(attribute.name);
   if (!choices) {
     add(fmt::format("the attribute {} of {}", printable(attribute.name), standard.name));
     return;
+  }
+  if (std::ranges::count(node.attributes, attribute.name, &Attribute::name) > 1) {
+    throw Malformed(fmt::format("{} has the attribute {} twice", title_of(node), attribute.name));
   }
   const auto check_choice = [&](const std::string& value) {
     if (choices->empty() || std::ranges::count(*choices, value) != 0) return;

@@ -20,7 +20,7 @@ class Findings {
   void report(std::string_view source) const;
 
  private:
-  void check_attribute(const Operator& standard, const Attribute& attribute);
+  void check_attribute(const NodeRecord& node, const Attribute& attribute);
 
   std::map<std::string, std::size_t> counts_;
 };
