@@ -7,13 +7,17 @@
 
 using namespace graft;
 
+namespace {
+
 /// The matrix that smoothly scales the middle `span` of `count` pixels to 224.
-static Array scaling(int count, double span) {
+Array scaling(int count, double span) {
   const Array centres = (arange(224, DType::f32) - 111.5) * (span / 224) + (count - 1) / 2.0;
   const Array distances = abs(expand_dims(centres, 1) - arange(count, DType::f32));
   const Array weights = maximum(1 - distances / std::max(span / 224, 1.0), 0);
   return weights / sum(weights, 1, true);
 }
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   if (argc != 4) throw Error("Usage: graft-classify MODEL.onnx CLASSES.txt IMAGE");

@@ -2,6 +2,7 @@
 // digits, to tell Fashion-MNIST's ten kinds of clothing apart.
 #include <cstdio>
 #include <graft/command_line.hpp>
+#include <graft/nn.hpp>
 #include <graft/onnx.hpp>
 
 #include "../mnist/data.hpp"

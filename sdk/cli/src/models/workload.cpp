@@ -92,10 +92,10 @@ Shape shape_for(const onnx::Port& port, const Sizes& sizes) {
   Shape shape;
   bool assumed = false;
   for (const auto& [size, name] : *port.shape) {
-    const bool open = !size && !sizes.contains(name);
-    if (open && !shape.empty()) refuse();
-    assumed = assumed || open;
-    shape.push_back(open ? 1 : size.value_or(size ? 0 : sizes.at(name)));
+    const std::optional<std::int64_t> known = sizes.contains(name) && !size ? sizes.at(name) : size;
+    if (!known && !shape.empty()) refuse();
+    assumed = assumed || !known;
+    shape.push_back(known.value_or(1));
   }
   if (assumed) {
     fmt::print(stderr, "Taking the input {} as {}; --shape sets another.\n", to_string(port),

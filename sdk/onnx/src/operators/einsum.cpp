@@ -36,7 +36,9 @@ struct Term {
   }
 };
 
-bool contains(std::string_view labels, char label) { return labels.find(label) != labels.npos; }
+bool contains(std::string_view labels, char label) {
+  return labels.find(label) != std::string_view::npos;
+}
 
 std::string with_dots(std::string labels, std::size_t count) {
   expect(count <= kDots.size(), "a term of the equation has more labels than its input has axes");
@@ -120,7 +122,8 @@ Array einsum(std::string_view equation, const std::vector<Array>& inputs) {
   std::erase(text, ' ');
   const std::size_t arrow = text.find("->");
   const std::string left = text.substr(0, arrow);
-  const std::string right = arrow == text.npos ? implied_output(left) : text.substr(arrow + 2);
+  const std::string right =
+      arrow == std::string::npos ? implied_output(left) : text.substr(arrow + 2);
   const auto allowed = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '.' || c == ',';
   };

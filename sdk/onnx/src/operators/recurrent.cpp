@@ -20,20 +20,19 @@ struct Activation {
   std::optional<double> beta{};
 };
 
-// clang-format off
 constexpr Activation kActivations[] = {
-    {"Relu", [](const Array& x, double, double) { return relu(x); }},
-    {"Tanh", [](const Array& x, double, double) { return tanh(x); }},
-    {"Sigmoid", [](const Array& x, double, double) { return sigmoid(x); }},
+    {"Relu", [](const Array& x, double /*a*/, double /*b*/) { return relu(x); }},
+    {"Tanh", [](const Array& x, double /*a*/, double /*b*/) { return tanh(x); }},
+    {"Sigmoid", [](const Array& x, double /*a*/, double /*b*/) { return sigmoid(x); }},
     {"Affine", [](const Array& x, double a, double b) { return a * x + b; }, 1, 0},
-    {"LeakyRelu", [](const Array& x, double a, double) { return leaky_relu(x, a); }, 0.01},
-    {"ThresholdedRelu", [](const Array& x, double a, double) { return where(x >= a, x, 0); }, 1},
+    {"LeakyRelu", [](const Array& x, double a, double /*b*/) { return leaky_relu(x, a); }, 0.01},
+    {"ThresholdedRelu", [](const Array& x, double a, double /*b*/) { return where(x >= a, x, 0); },
+     1},
     {"ScaledTanh", [](const Array& x, double a, double b) { return a * tanh(b * x); }, 1, 1},
     {"HardSigmoid", hard_sigmoid, 0.2, 0.5},
-    {"Elu", [](const Array& x, double a, double) { return elu(x, a); }, 1},
-    {"Softsign", [](const Array& x, double, double) { return softsign(x); }},
-    {"Softplus", [](const Array& x, double, double) { return softplus(x); }}};
-// clang-format on
+    {"Elu", [](const Array& x, double a, double /*b*/) { return elu(x, a); }, 1},
+    {"Softsign", [](const Array& x, double /*a*/, double /*b*/) { return softsign(x); }},
+    {"Softplus", [](const Array& x, double /*a*/, double /*b*/) { return softplus(x); }}};
 
 /// The functions of all directions in order. Each takes the next alpha and beta only if it has one.
 std::vector<Activation> activations_of(const Node& node, const std::vector<std::string>& names) {
