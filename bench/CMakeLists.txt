@@ -1,4 +1,5 @@
 set(GRAFT_ONEDNN_PREFIX "" CACHE PATH "Where oneDNN 3 is installed; bench/run sets it")
+set(GRAFT_BENCH_ARCH native CACHE STRING "The CPU that Eigen and the ceilings are compiled for")
 find_library(onednn_library dnnl PATHS ${GRAFT_ONEDNN_PREFIX}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
 find_library(adolc_library adolc NO_CACHE REQUIRED)
 find_package(CLBlast REQUIRED)
@@ -9,6 +10,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(graft-bench
   src/ceilings.cpp
+  src/chart.cpp
   src/derivatives/contenders.cpp
   src/derivatives/problem.cpp
   src/main.cpp
@@ -56,4 +58,4 @@ endforeach()
 
 # g++ 12 warns, wrongly, inside its own AVX-512 headers when Eigen uses them.
 set_source_files_properties(src/ceilings.cpp src/peers/eigen.cpp PROPERTIES
-  COMPILE_OPTIONS "-march=native;-ffp-contract=fast;-Wno-uninitialized;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+  COMPILE_OPTIONS "-march=${GRAFT_BENCH_ARCH};-ffp-contract=fast;-Wno-uninitialized;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

@@ -38,6 +38,7 @@ struct Row {
   double tolerance = 1e-5;
   /// Whether it runs only with --slow.
   bool slow = false;
+  std::string_view family{};  ///< Its line in the chart.
 };
 
 class PythonPeers;
@@ -47,7 +48,8 @@ struct Context {
   graft::Config config;  ///< Its `threads` is resolved, and every peer is held to it.
   graft::Runtime runtime;
   std::shared_ptr<PythonPeers> python;
-  std::uint32_t seed = 1;  ///< Of the sizes that rows draw.
+  std::uint32_t seed = 1;          ///< Of the sizes that rows draw.
+  std::filesystem::path models{};  ///< The folder of ONNX models. Without one, they have no rows.
 
   /// A runtime with these settings on one backend alone, or nothing if that cannot load.
   std::optional<graft::Runtime> runtime_on(const std::string& backend) const;
@@ -65,8 +67,7 @@ void add_product_gradient_rows(const Context& context, Rows& rows);
 void add_other_gradient_rows(const Context& context, Rows& rows);
 void add_array_rows(const Context& context, Rows& rows);
 void add_training_rows(const Context& context, Rows& rows);
-/// None if the folder is empty.
-void add_model_rows(const Context& context, const std::filesystem::path& folder, Rows& rows);
+void add_model_rows(const Context& context, Rows& rows);
 
 /// A Runner's `time` for work that runs in this process.
 template <class Work>

@@ -68,7 +68,8 @@ std::vector<Contender> peers_for(const Context& context, const std::string& stem
 
 }  // namespace
 
-void add_model_rows(const Context& context, const std::filesystem::path& folder, Rows& rows) {
+void add_model_rows(const Context& context, Rows& rows) {
+  const std::filesystem::path& folder = context.models;
   if (folder.empty()) return;
   constexpr double kTolerance = 1e-4;
   for (const Case& work : kCases) {
