@@ -105,6 +105,16 @@ TEST_CASE("a product takes the elementwise work after it, unless something else 
         Names{"gemm@reference", "relu@reference"});
 }
 
+TEST_CASE("two products that meet in a sum each take their own bias") {
+  const auto block = [](const Array& x, const Array& w) {
+    return relu((matmul(x, w) + x) + (matmul(w, x) + w));
+  };
+  const auto compiled = compile(runtime_on({"reference"}), block);
+  const Array x = Array::from<float>({2, 2}, {1, 2, 3, -4});
+  CHECK(steps_of(compiled.program(x, ones({2, 2}))) == Names(2, "fused_gemm@reference"));
+  CHECK(compiled(x, ones({2, 2})).to_vector<float>() == Floats{9, 4, 7, 0});
+}
+
 TEST_CASE("constants fold, and equal work is shared") {
   const Array table = Array::from<float>({2}, {0, 1});
   const auto function = compile(runtime_on({"reference"}), [&](const Array& x) {

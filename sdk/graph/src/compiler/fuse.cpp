@@ -19,6 +19,7 @@ struct Facts {
   bool takes_epilogue = false;
   bool known = false;            ///< Whether it depends on no argument.
   std::int64_t source_size = 0;  ///< Of the largest constant behind it.
+  std::size_t uses = 0;          ///< As another term's input.
   bool apart = false;            ///< Whether a group that held it was declined.
 };
 
@@ -34,6 +35,7 @@ std::vector<Facts> facts_of(const Graph& graph) {
                 .known = term.operation->marks() == 0,
                 .source_size = term.operation->as<Constant>() ? element_count(term.shape) : 0};
     for (const TermId input : term.inputs) {
+      ++all[input].uses;
       facts.known = facts.known && all[input].known;
       facts.source_size = std::max(facts.source_size, all[input].source_size);
     }
@@ -121,6 +123,7 @@ class Fuser {
   bool join(TermId id) {
     const auto [home, several] = readers_[id];
     if (home == graph_.terms.size() || !may_join(id, home)) return false;
+    if (!several && is_better_as_epilogue(id, *drafts_[home])) return false;
     const bool reduces = facts_[home].reduces;
     Draft& draft = *drafts_[home];
     Frontier grown = with_member(draft.frontier, id);
@@ -144,6 +147,17 @@ class Fuser {
     return term.map_length > 0 && !term.literal && (last.map_length > 0 || last.reduces) &&
            !term.apart && !last.apart && !folds_alone &&
            graph_.terms[id].backend == graph_.terms[home].backend;
+  }
+
+  /// A group can follow only one product, so a term that reads a second is left to follow that one.
+  /// Both branches of a residual block then add their own bias.
+  bool is_better_as_epilogue(TermId id, const Draft& draft) const {
+    const auto is_product = [&](TermId input) {
+      return facts_[input].takes_epilogue && facts_[input].uses == 1;
+    };
+    return draft.group.outputs.size() == 1 &&
+           std::ranges::any_of(graph_.terms[id].inputs, is_product) &&
+           std::ranges::any_of(draft.frontier.inputs, is_product);
   }
 
   Group finish(Draft draft) const {
