@@ -66,6 +66,7 @@ TEST_CASE("convolution and pooling give the same bits on any number of threads")
   const auto image = GENERATE(&random_tensor, &channels_last);
   const auto [shape, filters] = GENERATE(std::pair{Shape{30, 5, 21, 21}, Shape{12, 5, 5, 5}},
                                          std::pair{Shape{1, 64, 23, 23}, Shape{40, 64, 3, 3}},
+                                         std::pair{Shape{1, 16, 190, 190}, Shape{16, 16, 3, 3}},
                                          std::pair{Shape{3, 40, 31, 31}, Shape{40, 1, 3, 3}});
   const Window window{.pad_before = {1, 1}, .pad_after = {1, 0}};
   const Convolution::Params params{window, shape[1] / filters[1]};
@@ -79,6 +80,18 @@ TEST_CASE("convolution and pooling give the same bits on any number of threads")
   const MaxPool::Params pool{{3, 3}, window};
   check_same_bits<MaxPoolGradient>(pool, x, image(MaxPool::output_shape(pool, shape)),
                                    image(shape));
+}
+
+TEST_CASE("convolutions with many channels give the same bits on any number of threads") {
+  // Stride 1 goes by Winograd's method, and stride 2 tap by tap. The last panel steps back.
+  const std::int64_t stride = GENERATE(1, 2);
+  const Convolution::Params params{{.stride = {stride, stride}, .pad_before = {1, 1}}};
+  const Tensor x = channels_last({2, 130, 22, 19});
+  const Tensor w = random_tensor({131, 130, 3, 3}).freeze();
+  const Tensor y = channels_last(Convolution::output_shape(params, x.shape(), w.shape()));
+  check_same_bits<Convolution>(params, x, w, y);
+  check_same_bits<ConvolutionDataGradient>(params, y, w, channels_last(x.shape()));
+  check_same_bits<ConvolutionFilterGradient>(params, x, y, Tensor::like(w));
 }
 
 TEST_CASE("sums and softmax give the same bits on any number of threads") {

@@ -26,6 +26,16 @@ std::size_t largest_input(const std::vector<Operand>& inputs) {
   return std::ranges::max_element(inputs, {}, distinct_elements) - inputs.begin();
 }
 
+/// Where the innermost axis is kept, each element of a box may have a total, which needs room too.
+Index box_size(const Expression& expression, const Problem<Reduce>& problem,
+               const Machine& machine) {
+  const Axes order = problem.inputs[largest_input(problem.inputs)].axis_order();
+  const bool is_kept = !order.empty() && problem.y.shape[order.back()] > 1;
+  const Index elements = box_elements(expression, machine);
+  constexpr Index kMostTotals = 2048;
+  return is_kept && problem.y.size() > kMostTotals ? std::min(elements, kMostTotals) : elements;
+}
+
 }  // namespace
 
 ReduceKernel::ReduceKernel(const Problem& problem, const Machine& machine)
@@ -36,7 +46,7 @@ ReduceKernel::ReduceKernel(const Expression& expression, const Problem& problem,
     : host_(machine.host),
       y_(problem.inputs.size()),
       tiling_(expression.shape, expression.streams, largest_input(problem.inputs),
-              {box_elements(expression, machine), 2}),
+              {box_size(expression, problem, machine), 2}),
       schedule_(schedule(expression, tiling_, problem.operands, Outputs::kept, machine)),
       totals_(totals_for(Reduction{problem.params.reduction},
                          output_dtype(problem.params.prologue, 0), machine)),
@@ -52,7 +62,7 @@ ReduceKernel::ReduceKernel(const Expression& expression, const Problem& problem,
   // Enough pieces for a large machine, each worth a task, and few totals for one thread to merge.
   constexpr Index kPieces = 64;
   constexpr Index kLeastElements = 8192;
-  constexpr Index kElementsPerTotal = 32;
+  constexpr Index kElementsPerTotal = 128;
   const Index elements = element_count(expression.shape);
   const Index splits = std::min({group_boxes_, kPieces / group_count_, elements / kLeastElements,
                                  elements / problem.y.size() / kElementsPerTotal});

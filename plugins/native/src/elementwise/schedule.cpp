@@ -231,7 +231,10 @@ Index box_elements(const Expression& expression, const Machine& machine) {
   // Below the first, calls cost more than cache misses would; past the second, nothing is gained.
   constexpr Index kLeast = 256;
   constexpr Index kMost = 4096;
-  return std::clamp(machine.l1_bytes / expression.bytes_per_element, kLeast, kMost);
+  // What costly loops fetch of the next box needs room too.
+  const bool fetches = std::ranges::any_of(expression.values, &Value::fetches);
+  return std::clamp(machine.l1_bytes / (fetches ? 2 : 1) / expression.bytes_per_element, kLeast,
+                    kMost);
 }
 
 }  // namespace graft::native

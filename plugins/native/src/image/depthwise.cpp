@@ -131,15 +131,11 @@ void Depthwise::list_runs() {
 void Depthwise::cut_boxes() {
   // Each band reads again the rows that it shares with the last.
   constexpr Index kBandLines = 14;
-  // Three rows of a run and its results then take half of the cache.
-  const Index most_bytes = machine_.l1_bytes / 2 / (4 * (kMaxRunPixels + 2));
-  const Index channel_bytes = weights_.shape[0] * bytes_of(weights_.dtype);
-  // Two bands let two threads split an image as the layers around it do.
+  // An even count lets two threads split an image as the layers around it do.
   const Index lines = std::ssize(lines_);
-  const Index bands = lines <= kBandLines / 2 ? 1 : round_up(divide_up(lines, kBandLines), 2);
-  boxes_ = {{result_.shape[0], {1, 0, 0}},
+  const Index bands = std::min(round_up(divide_up(lines, kBandLines), 2), lines);
+  boxes_ = {{result_.shape[0], {source_.strides[0], 0, result_.strides[0]}},
             {bands, {0, 1, 0}},
-            {divide_up(channel_bytes, most_bytes), {0, 0, 1}},
             {std::ssize(runs_), {}}};
 }
 
@@ -195,18 +191,15 @@ void Depthwise::do_task(Index task, DepthwiseRun whole) const {
   run.source_step = source_step_;
   run.weight_step = weight_step_;
   run.result_step = result_step_;
+  run.channels = weights_.shape[0];
   const Range share = Range{0, volume(boxes_)}.part(task, task_count_);
   for_each_position(boxes_, share, [&](const Offsets& box, Index turn) {
     const Part& part = runs_[turn];
-    const Index lanes = machine_.floats(weights_.dtype).lanes;
-    const Range vectors = Range{0, weights_.shape[0] / lanes}.part(box[2], boxes_[2].extent);
-    run.first_channel = vectors.first * lanes;
-    run.last_channel = box[2] + 1 == boxes_[2].extent ? weights_.shape[0] : vectors.last * lanes;
     run.columns = part.taps;
-    run.source = static_cast<const std::byte*>(whole.source) + box[0] * source_.strides[0] * bytes;
+    run.source = static_cast<const std::byte*>(whole.source) + box[kA] * bytes;
     std::byte* const result =
-        static_cast<std::byte*>(whole.result) + (box[0] * result_.strides[0] + part.result) * bytes;
-    const Range band = Range{0, std::ssize(lines_)}.part(box[1], boxes_[1].extent);
+        static_cast<std::byte*>(whole.result) + (box[kC] + part.result) * bytes;
+    const Range band = Range{0, std::ssize(lines_)}.part(box[kB], boxes_[1].extent);
     for (const Part& line : std::span(lines_).subspan(band.first, band.size())) {
       run.result = result + line.result * bytes;
       run.rows = line.taps;

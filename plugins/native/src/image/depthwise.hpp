@@ -41,7 +41,8 @@ class Depthwise : public InterleavedConvolution {
   Layout weights_;
   const DepthwiseRoutines* routines_;
   std::vector<Part> lines_, runs_;  ///< Of one image, and of one line.
-  Nest boxes_;  ///< Counts the image, the band of lines, the part of the channels and the run.
+  Nest
+      boxes_;  ///< The image, the band of lines and the run. A band's number stands for b's offset.
   Index source_step_, weight_step_, result_step_;
   Index weight_bytes_, task_count_;
 };

@@ -21,6 +21,12 @@ Index PanelledConvolution::share_out(Index units, Index unit_rows, Index blocks)
   unit_count_ = units;
   filter_parts_ = std::min<Index>(divide_up(threads, blocks), panels_.most_parts());
   block_count_ = std::min(round_up(blocks, divide_up(threads, filter_parts_)), units);
+  // Products can fetch only so much, so images get their turn where they outweigh the weights and
+  // are too large for a core to have kept.
+  const Index image_bytes = (staged().x.size() + staged().y.size()) * floats().bytes;
+  const Axes order = channels_last(4);
+  has_far_images_ = image_bytes > std::max(2 * weight_bytes(), 4 * machine_.l2_bytes) &&
+                    staged().x.is_dense(order) && staged().y.is_dense(order);
   return divide_up(units, block_count_);
 }
 
@@ -47,10 +53,29 @@ void PanelledConvolution::compute(const Restaging::Addresses& operands, const En
     pack_weights(weights, operands[kB]);
   }
   machine_.host.parallel_for(block_count_ * filter_parts_, [&](Index task, std::size_t slot) {
-    do_block({Range{0, unit_count_}.part(task % block_count_, block_count_),
-              panels_.part(task / block_count_, filter_parts_), operands[kA], weights, operands[kC],
-              &ending, scratch + slot * slot_bytes()});
+    Block block{Range{0, unit_count_}.part(task % block_count_, block_count_),
+                panels_.part(task / block_count_, filter_parts_),
+                operands[kA],
+                weights,
+                operands[kC],
+                &ending,
+                scratch + slot * slot_bytes()};
+    if (has_far_images_) look_ahead(block);
+    do_block(block);
   });
+}
+
+/// A thread takes consecutive blocks, each of which lies about where its units do in the whole.
+void PanelledConvolution::look_ahead(Block& block) const {
+  const auto bytes_in = [&](const Layout& image, Range units) {
+    const Index unit_bytes = image.size() * floats().bytes / unit_count_;
+    return Range{units.first * unit_bytes, units.last * unit_bytes};
+  };
+  const Range next = Range{0, unit_count_}.piece(block.units.last, block.units.size());
+  block.lookahead.add(block.source, bytes_in(staged().source(), next));
+  const Range results = bytes_in(staged().target(), block.units);
+  block.lookahead.add(block.result, results);
+  if (block.ending->residual != nullptr) block.lookahead.add(block.ending->residual, results);
 }
 
 void PanelledConvolution::pack_weights(std::byte* target, const std::byte* w) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "image/interleaved.hpp"
+#include "image/lookahead.hpp"
 #include "image/panels.hpp"
 
 namespace graft::native {
@@ -24,6 +25,7 @@ class PanelledConvolution : public InterleavedConvolution {
     std::byte* result;
     const Ending* ending;
     std::byte* slot;
+    Lookahead lookahead{};
   };
 
   PanelledConvolution(const ConvolutionGeometry& geometry, Index matrix_count,
@@ -50,6 +52,7 @@ class PanelledConvolution : public InterleavedConvolution {
   Index scratch_bytes() const final;
   void compute(const Restaging::Addresses& operands, const Ending& ending,
                std::byte* scratch) const final;
+  void look_ahead(Block& block) const;
   void pack_weights(std::byte* target, const std::byte* w) const;
   void pack_channels(Index panel, Range channels, std::byte* target, const std::byte* w) const;
 
@@ -58,6 +61,7 @@ class PanelledConvolution : public InterleavedConvolution {
   Index matrix_count_;
   std::vector<Index> tap_offsets_;
   Index unit_count_ = 1, block_count_ = 1, filter_parts_ = 1;
+  bool has_far_images_ = false;
 };
 
 }  // namespace graft::native

@@ -67,8 +67,8 @@ void FilterPanels::multiply(Index panel, std::span<const Place> rows, Index term
   strip.step_count = terms;
   strip.alpha = 1;
   strip.beta = operands.adds ? 1 : 0;
-  strip.ahead = operands.next;
-  strip.pace = std::min(divide_up(width_ * floats_.bytes, strips), kCacheLine);
+  strip.ahead = operands.ahead.data();
+  strip.pace = std::min(divide_up(std::ssize(operands.ahead), strips * terms), kCacheLine);
   for (Index i = 0; i < strips; ++i) {
     const Index count = i < tall_strips ? height : height - 1;
     floats_.tile(Form::outer, count, columns)(strip);

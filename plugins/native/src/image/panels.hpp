@@ -39,8 +39,8 @@ class FilterPanels {
   struct Operands {
     const std::byte* source;
     const std::byte* panel;
-    std::byte* sums;        ///< Whole vectors are written.
-    const std::byte* next;  ///< Up to a panel's bytes to fetch meanwhile.
+    std::byte* sums;                   ///< Whole vectors are written.
+    std::span<const std::byte> ahead;  ///< To fetch meanwhile, as far as time allows.
     bool adds;
   };
   /// `rows` are offsets in the source and the sums.

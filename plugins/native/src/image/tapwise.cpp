@@ -95,8 +95,12 @@ void Tapwise::do_block(const Block& block) const {
   for (Index panel = block.panels.first; panel < block.panels.last; ++panel) {
     std::memset(block.slot, 0, lines.size() * line_bytes);
     for (Index tap = 0; tap < tap_count_; ++tap, weights += panels().bytes()) {
+      const Index turn = (panel - block.panels.first) * tap_count_ + tap;
+      const auto ahead =
+          block.lookahead.share(turn, block.panels.size() * tap_count_,
+                                std::span(weights + panels().bytes(), panels().bytes()));
       panels().multiply(panel, lists[tap], staged().source().shape[1],
-                        {block.source, weights, block.slot, weights + panels().bytes(), true});
+                        {block.source, weights, block.slot, ahead, true});
     }
     const Range filters = panels().filters_of({panel, panel + 1});
     for (Index line = lines.first; line < lines.last; ++line) {

@@ -99,17 +99,20 @@ void Winograd::multiply(const Block& block) const {
   const auto weights_of = [&](Index point, Index panel) {
     return block.weights + point * matrix_bytes() + panel * panels().bytes();
   };
+  Index turn = 0;
   for (Index point = 0; point < points_; ++point) {
     std::byte* const sums = block.slot + point * point_bytes;
     for (Index panel = block.panels.first; panel < block.panels.last; ++panel) {
       const std::byte* const next = panel + 1 < block.panels.last
                                         ? weights_of(point, panel + 1)
                                         : weights_of((point + 1) % points_, block.panels.first);
+      const auto ahead = block.lookahead.share(turn++, points_ * block.panels.size(),
+                                               std::span(next, panels().bytes()));
       const Index first = panels().filters_of({panel, panel + 1}).first;
       panels().multiply(panel, std::span(rows_).first(block.units.size()),
                         staged().source().shape[1],
                         {sums + point_bytes, weights_of(point, panel),
-                         sums + first * floats().bytes, next, false});
+                         sums + first * floats().bytes, ahead, false});
     }
   }
 }

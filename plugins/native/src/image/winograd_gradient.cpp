@@ -101,12 +101,15 @@ void WinogradFilterGradient::multiply_block(const Task& task, Range patches) con
   const Index sum_bytes = task.channels.size() * panels_.width() * floats_.bytes;
   for (Index point = 0; point < points_; ++point) {
     for (Index i = 0; i < task.panels.size(); ++i) {
-      panels_.multiply(
-          task.panels.first + i, std::span(rows_).first(task.channels.size()), patches.size(),
-          {inputs_.at(task.slot, point), factors_.at(task.slot, point) + i * panels_.bytes(),
-           sums_.at(task.slot, point) + i * sum_bytes,
-           i == 0 ? inputs_.at(task.slot, point + 1) : factors_.at(task.slot, point + 1),
-           patches.first > 0});
+      // The first panel fetches the next point's inputs, and the others its factors.
+      const Matrices& next = i == 0 ? inputs_ : factors_;
+      const FilterPanels::Operands operands{
+          inputs_.at(task.slot, point), factors_.at(task.slot, point) + i * panels_.bytes(),
+          sums_.at(task.slot, point) + i * sum_bytes,
+          std::span(next.at(task.slot, (point + 1) % points_), next.point_bytes),
+          patches.first > 0};
+      panels_.multiply(task.panels.first + i, std::span(rows_).first(task.channels.size()),
+                       patches.size(), operands);
     }
   }
 }

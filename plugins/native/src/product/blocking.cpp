@@ -33,11 +33,15 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
     : strip_count(divide_up(volume(mapping.rows), mapping.tile_rows)),
       tile_count(divide_up(mapping.columns.count(), mapping.tile_columns)),
       splits(mapping.splits) {
-  size_blocks(mapping, machine.floats(contraction.dtype), machine);
+  const bool constant_b = contraction.constant[mapping.swapped ? kA : kB];
+  size_blocks(mapping, constant_b, machine.floats(contraction.dtype), machine);
   share_out(mapping, contraction, machine);
-  if (!mapping.packs_b) return;
+  if (!mapping.packs_b) {
+    group_matrices(mapping, machine.floats(contraction.dtype), machine);
+    return;
+  }
   const bool one_block = depth_blocks == 1 && tile_count <= block_tiles;
-  if (contraction.constant[mapping.swapped ? kA : kB]) {
+  if (constant_b) {
     packing = Packing::once;
   } else if (!one_block && volume(mapping.b_batch()) < volume(mapping.batch)) {
     packing = Packing::each_call;
@@ -46,10 +50,14 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
   }
 }
 
-void Blocking::size_blocks(const Mapping& mapping, const FloatRoutines& floats,
+void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatRoutines& floats,
                            const Machine& machine) {
-  // With fewer tiles in a strip, packing a costs more than reading it in place.
-  constexpr Index kTilesToPackA = 4;
+  // With fewer tiles in a strip, packing a costs more than reading it in place. It pays sooner
+  // where a's steps fall into a quarter of the cache's sets or less.
+  const bool is_crowded =
+      !mapping.depth.nest.empty() &&
+      mapping.depth.nest.back().strides[kA] * floats.bytes % (4 * kCacheLine) == 0;
+  const Index tiles_to_pack_a = is_crowded ? 4 : 16;
   // With fewer steps, a strip fits in the cache however it lies, and a prefetch comes too late.
   constexpr Index kLongSteps = 48;
 
@@ -61,15 +69,33 @@ void Blocking::size_blocks(const Mapping& mapping, const FloatRoutines& floats,
                                            : cached_steps(mapping, steps, floats.bytes, machine));
   depth_blocks = divide_up(mapping.depth.count(), block_steps);
 
-  const Index fitting_tiles = machine.l2_bytes / 2 / (block_steps * step_bytes);
+  // With more strips than this, packing is too small a part of the work to be worth hiding.
+  constexpr Index kFewStrips = 48;
+  fetches_rows_of_b = mapping.packs_b && !constant_b && large_b && strip_count <= kFewStrips &&
+                      !mapping.has_far_steps(kA, floats.bytes) && mapping.depth.nest.size() == 1 &&
+                      mapping.b_columns.size() == 1 && mapping.b_columns[0].strides[kB] == 1;
+  // The block that is being fetched shares the cache with the one in use.
+  const Index room = machine.l2_bytes / fetches_rows_of_b || (constant_b && large_b) ? 4 : 2;
+  const Index fitting_tiles = room / (block_steps * step_bytes);
   block_tiles = std::clamp<Index>(fitting_tiles, 1, kMaxVectors / mapping.tile_columns);
   block_tiles = std::min(block_tiles, tile_count);
-  packs_a = mapping.form == Form::outer && block_tiles >= kTilesToPackA &&
+  packs_a = mapping.form == Form::outer && block_tiles >= tiles_to_pack_a &&
             block_steps >= kLongSteps && mapping.has_far_steps(kA, floats.bytes);
   prefetches_c = block_steps >= kLongSteps;
   block_strips = packs_a ? kPackedStrips : kMaxRows / mapping.tile_rows;
   a_panel = block_steps * round_up(mapping.tile_rows, floats.lanes);
   b_panel = block_steps * mapping.tile_columns * floats.lanes;
+}
+
+void Blocking::group_matrices(const Mapping& mapping, const FloatRoutines& floats,
+                              const Machine& machine) {
+  // Enough to spread the cost of a call. With more, a prefetcher loses its way among their rows.
+  const Index kMostMatrices = 8;
+  const bool is_small =
+      tile_count == 1 && depth_blocks == 1 && strip_count <= block_strips && row_parts == 1;
+  if (mapping.form != Form::outer || mapping.batch.size() != 1 || !is_small) return;
+  const Index b_bytes = b_panel * floats.bytes;
+  matrix_group = std::clamp<Index>(machine.l1_bytes / 4 / b_bytes, 1, kMostMatrices);
 }
 
 void Blocking::share_out(const Mapping& mapping, const Contraction& contraction,

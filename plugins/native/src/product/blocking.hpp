@@ -31,11 +31,15 @@ struct Blocking {
   Index block_strips, block_tiles, block_steps;  ///< In one block.
   Packing packing = Packing::none;
   bool packs_a, prefetches_c;
+  bool fetches_rows_of_b;  ///< Whether tiles fetch what the next block will pack.
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
+  Index matrix_group = 1;  ///< How many matrices, each a tile wide, one strip passes through.
   Index splits, batch_parts = 1, row_parts = 1, column_parts = 1;
 
  private:
-  void size_blocks(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
+  void size_blocks(const Mapping& mapping, bool constant_b, const FloatRoutines& floats,
+                   const Machine& machine);
+  void group_matrices(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void share_out(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
 };
 

@@ -64,6 +64,10 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
   const Range strips = next_share(blocking_.strip_count, blocking_.row_parts);
   const Range batch = next_share(volume(plan_.batch), blocking_.batch_parts);
   std::byte* const c = operands.c + task * split_bytes;
+  if (blocking_.matrix_group > 1 && sequel.ending == nullptr && sequel.follower == nullptr) {
+    multiply_groups(batch, {operands.a, operands.b, c});
+    return;
+  }
   const Range depth_blocks = next_share(blocking_.depth_blocks, blocking_.splits);
   const Index block_tiles = even_size(tiles.size(), blocking_.block_tiles);
 
@@ -74,16 +78,14 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
     strip_.c = c + at[kC] * floats_.bytes;
     for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
       for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
-        const Sequel now = block + 1 == depth_blocks.last ? sequel : Sequel{};
+        const bool is_last = block + 1 == depth_blocks.last;
+        const Sequel now = is_last ? sequel : Sequel{};
         strip_.ending = now.ending;
         follower_ = now.follower;
         strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
         strip_.b = block_of_b(tiles.piece(tile, block_tiles), block, b);
-        if (blocking_.packs_whole_b()) {
-          const bool is_last = block + 1 == depth_blocks.last;
-          fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
-                      is_last ? depth_blocks.first : block + 1, b, strips.size());
-        }
+        fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
+                    is_last ? depth_blocks.first : block + 1, b, strips.size());
         for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
           multiply_block(strips.piece(strip, blocking_.block_strips),
                          operands.a + at[kA] * floats_.bytes);
@@ -91,6 +93,32 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
       }
     }
   });
+}
+
+/// Lists a group of small matrices as the tiles of one, since a call for each would cost a third as
+/// much as its arithmetic.
+void Worker::multiply_groups(Range batch, const Operands& operands) {
+  list_steps(0);
+  list_rows({0, blocking_.strip_count});
+  list_columns({0, 1});
+  const Index width = mapping_.tile_columns;
+  const auto [a, b, c] = plan_.batch.front().strides;
+  for (Index i = width; i < blocking_.matrix_group * width; ++i) {
+    const Place last = tables_.columns[i - width];
+    tables_.columns[i] = {last.a + a, last.b + b, last.c + c, last.skip, last.count};
+  }
+  strip_.columns = tables_.columns;
+  strip_.beta = plan_.beta;
+  for (Index first = batch.first; first < batch.last; first += blocking_.matrix_group) {
+    strip_.a = operands.a + first * a * floats_.bytes;
+    strip_.b = operands.b + first * b * floats_.bytes;
+    strip_.c = operands.c + first * c * floats_.bytes;
+    strip_.tile_count = batch.piece(first, blocking_.matrix_group).size();
+    for (Index strip = 0; strip < blocking_.strip_count; ++strip) {
+      strip_.rows = tables_.rows + mapping_.first_row(strip);
+      floats_.tile(Form::outer, mapping_.height(strip), width)(strip_);
+    }
+  }
 }
 
 const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::byte* b) {
@@ -107,16 +135,25 @@ const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::b
   return b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
 }
 
-/// Has this block's strips fetch the next block of a packed b, which may be as far as main memory.
+/// Has this block's strips fetch the next block of b, which may be as far as main memory.
 void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips) {
   const Index step_bytes = mapping_.tile_columns * floats_.lanes * floats_.bytes;
-  // Quick enough to be done a few strips in, when there are many.
-  constexpr Index kSlowest = 16;
-  strip_.pace =
-      tiles.size() > 0 ? std::clamp(divide_up(step_bytes, strips), kSlowest, kCacheLine) : 0;
-  if (strip_.pace == 0) return;
-  strip_.ahead = b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
-  fetch_end_ = b + blocking_.packed_offset(tiles.last, depth_block) * floats_.bytes;
+  strip_.pace = strip_.tile_pace = 0;
+  if (tiles.size() <= 0) return;
+  if (blocking_.packs_whole_b()) {
+    // Quick enough to be done a few strips in, when there are many.
+    constexpr Index kSlowest = 16;
+    strip_.pace = std::clamp(divide_up(step_bytes, strips), kSlowest, kCacheLine);
+    strip_.tile_pace = strip_.pace * strip_.step_count;
+    strip_.ahead = b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
+    fetch_end_ = b + blocking_.packed_offset(tiles.last, depth_block) * floats_.bytes;
+  } else if (blocking_.fetches_rows_of_b) {
+    // Each tile takes one line from every row.
+    strip_.pace = mapping_.depth.nest[0].strides[kB] * floats_.bytes;
+    strip_.tile_pace = kCacheLine;
+    strip_.ahead = b + depth_block * blocking_.block_steps * strip_.pace + tiles.first * step_bytes;
+    fetch_end_ = strip_.ahead + tiles.size() * step_bytes + kCacheLine;
+  }
 }
 
 void Worker::pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b) {
@@ -151,7 +188,7 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
     strip_.columns = tables_.columns;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
-    strip_.ahead += strip_.pace * whole_tiles * strip_.step_count;
+    strip_.ahead += strip_.tile_pace * whole_tiles;
     if (strip_.ahead >= fetch_end_) strip_.pace = 0;
     if (spare_columns < width) {
       strip_.columns += whole_tiles * width;
@@ -223,7 +260,12 @@ void Worker::list_columns(Range tiles) {
       Range{0, mapping_.columns.count()}.piece(tiles.first * width, tiles.size() * width);
   column_count_ = columns.size();
   Place* next = tables_.columns;
-  mapping_.columns.for_each(columns, [&](const Place& place) { *next++ = place; });
+  mapping_.columns.for_each(columns, [&](const Place& place) {
+    *next = place;
+    // A vector that steps back does so in a too, but only lanewise tiles have vectors of a.
+    if (mapping_.form != Form::lanewise) next->a = 0;
+    ++next;
+  });
   if (!mapping_.packs_b) return;
   for (Index tile = 0, column = 0; tile < tiles.size(); ++tile) {
     for (Index i = 0; i < width && column < column_count_; ++i) {

@@ -66,6 +66,7 @@ class Worker {
   void list_b_lanes(Range vectors);
   const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
   void fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips);
+  void multiply_groups(Range batch, const Operands& operands);
   void multiply_block(Range strips, const std::byte* a);
 
   const ProductPlan& plan_;

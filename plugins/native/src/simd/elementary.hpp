@@ -90,8 +90,22 @@ class Elementary {
   /// (exp(2x) - 1) / (exp(2x) + 1), with a numerator that does not cancel near zero.
   static HWY_INLINE V tanh(V x) {
     // Past this the result rounds to one.
-    constexpr T kLimit = (kFractionBits + 5) * std::numbers::ln2_v<T>;
-    const V less_one = exp_less_one(clamp(Add(x, x), -kLimit, kLimit));
+    constexpr T kHalfLn2 = std::numbers::ln2_v<T> / 2;
+    constexpr T kLimit = (kFractionBits + 5) * kHalfLn2;
+    // exp(2r) - 1 = r (2 + 4 r / 2 + ...), so x need not be doubled.
+    constexpr auto kTerms = [] {
+      auto terms = C::kExp;
+      for (std::size_t i = 0; i < terms.size(); ++i) {
+        terms[i] *= static_cast<T>(2 << i);
+      }
+      return terms;
+    }();
+    const V near = clamp(x, -kLimit, kLimit);
+    const V rounded = MulAdd(near, splat(2 * std::numbers::log2e_v<T>), splat(kRounder));
+    // ln 2 needs no second part: the curve flattens faster than that part's multiple grows.
+    const V rest = NegMulAdd(Sub(rounded, splat(kRounder)), splat(kHalfLn2), near);
+    const V scale = power_of_two(rounded);
+    const V less_one = MulSub(Mul(scale, rest), polynomial(rest, kTerms), Sub(splat<T>(1), scale));
     return Div(less_one, Add(less_one, splat<T>(2)));
   }
 

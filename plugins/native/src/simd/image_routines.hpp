@@ -43,7 +43,7 @@ struct DepthwiseRun {
   const Ending* ending;
   std::span<const DepthwiseTap> rows{}, columns{};
   Index source_step = 0, weight_step = 0, result_step = 0;
-  Index first_channel = 0, last_channel = 0;
+  Index channels = 0;
 };
 using DepthwiseRoutine = void (*)(const DepthwiseRun& run);
 

@@ -126,8 +126,46 @@ HWY_INLINE void pool_each_line(const PoolLines job, const PoolOperands operands)
   }
 }
 
+/// The forward pass where neighbouring windows are consecutive, as the channels of an image may be.
+/// Several vectors share the cost of each tap.
+inline constexpr Index kPoolVectors = 4;
+
+template <class T>
+HWY_INLINE void pool_consecutive(const PoolLines job, const T* x, T* y) {
+  // Each window has few new lines of memory, too few at a time to hide their latency.
+  constexpr Index kLinesAhead = 8;
+  constexpr Index kWidth = kPoolVectors * kLanes<T>;
+  for (Index line = 0; line < job.lines; ++line, x += job.line.x, y += job.line.y) {
+    for (Index next = 0; next < job.length; next += kWidth) {
+      const Index first = std::min(next, job.length - kWidth);
+      Vector<T> best[kPoolVectors];
+      GRAFT_UNROLL
+      for (Vector<T>& vector : best) {
+        vector = splat(-kInfinity<T>);
+      }
+      for (Index tap = 0; tap < job.tap_count; ++tap) {
+        const T* const source = x + job.taps[tap].x + first;
+        GRAFT_UNROLL
+        for (Index i = 0; i < kPoolVectors; ++i) {
+          __builtin_prefetch(source + kLinesAhead * job.line.x + i * kLanes<T>);
+          best[i] = maximum(load_once(source + i * kLanes<T>), best[i]);
+        }
+      }
+      GRAFT_UNROLL
+      for (Index i = 0; i < kPoolVectors; ++i) {
+        store(best[i], y + first + i * kLanes<T>);
+      }
+    }
+  }
+}
+
 template <class Taps, bool kGradient, class T>
 void pool_lines(const PoolLines& job, const PoolOperands& operands) {
+  if constexpr (!kGradient && Taps::kWidth == 1) {
+    if (job.window.x == 1 && job.window.y == 1 && job.length >= kPoolVectors * kLanes<T>) {
+      return pool_consecutive(job, static_cast<const T*>(operands.x), static_cast<T*>(operands.y));
+    }
+  }
   // A window of four elements is too little work to pay for loops and tests of strides, so it gets
   // a copy of the code in which those are constants.
   constexpr Index kTaps = 4 / Taps::kWidth;

@@ -113,10 +113,10 @@ struct Strip {
   bool prefetches;       ///< Whether c is likely to be far away.
   const Ending* ending;  ///< Null, unless alpha is 1 and beta is 0 or 1.
   Index first_row;       ///< Of all rows.
-  /// Memory that later strips will read. Wide outer tiles fetch `pace` more bytes of it at each
-  /// step, so that it arrives while they multiply. `pace` is at most a cache line, and 0 for none.
+  /// Memory that later strips will read, which wide outer tiles fetch while they multiply: a line
+  /// at each step, `pace` bytes after the last. Tiles start `tile_pace` apart. A pace of 0 is none.
   const std::byte* ahead;
-  Index pace;
+  Index pace, tile_pace;
 };
 using StripRoutine = void (*)(const Strip& strip);
 

@@ -94,7 +94,8 @@ class Tile {
       }
 
       if (kFetchesAhead && strip.pace != 0) {
-        ahead = tile.accumulate_fetching(first, last, ahead, strip.pace);
+        tile.accumulate_fetching(first, last, ahead, strip.pace);
+        ahead += strip.tile_pace;
       } else {
         tile.template accumulate<false>(first, last_whole, 0);
       }
@@ -133,7 +134,7 @@ class Tile {
     for (Index j = 0; j < kColumns; ++j) {
       b_[j] = static_cast<const T*>(strip.b) + columns[j].b;
     }
-    const T* const a = static_cast<const T*>(strip.a) + (kForm == Form::lanewise ? columns->a : 0);
+    const T* const a = static_cast<const T*>(strip.a) + columns->a;
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
       a_[i] = a + strip.rows[i].a;
@@ -167,15 +168,13 @@ class Tile {
     }
   }
 
-  /// Returns how far it has fetched.
-  HWY_INLINE const std::byte* accumulate_fetching(const Step* step, const Step* end,
-                                                  const std::byte* ahead, Index pace) {
+  HWY_INLINE void accumulate_fetching(const Step* step, const Step* end, const std::byte* ahead,
+                                      Index pace) {
     constexpr int kSecondCache = 2;
     for (; step != end; ++step, ahead += pace) {
       __builtin_prefetch(ahead, 0, kSecondCache);
       accumulate<false>(step, step + 1, 0);
     }
-    return ahead;
   }
 
   HWY_INLINE void store_elements(const Strip& strip, const Place* columns) const {

@@ -156,6 +156,28 @@ void add_random(Trials& trials, const typename C::Params& params,
   }
 }
 
+/// ReLU6 and its like. Bounds would hide the size of the terms, so these products are exact too.
+template <class C>
+void add_clipped(Trials& trials, std::string_view label, const typename C::Params& params,
+                 const std::array<Shape, 3>& shapes) {
+  for (const DType dtype : kFloats) {
+    const Values whole = Values::whole(-2, 2);
+    const Borrowed<C> plain{
+        {label_of(dtype, label),
+         {{dtype, shapes[0], whole}, {dtype, shapes[1], whole}, {dtype, shapes[2]}},
+         {},
+         kDense | kLayouts,
+         "stride 2"},
+        params};
+    Epilogue epilogue(plain.operands[2]);
+    Shape bias = Dims::filled(shapes[2].size(), 1);
+    bias[1] = shapes[2][1];
+    const MapValue sum = epilogue.product + epilogue.input(dtype, whole, bias);
+    epilogue.finish(minimum(maximum(sum, sum.like(-1)), sum.like(6)));
+    add_fused(trials, plain, epilogue, "clipped");
+  }
+}
+
 }  // namespace
 
 void add_fused_trials(Trials& trials) {
@@ -170,6 +192,9 @@ void add_fused_trials(Trials& trials) {
   // No backend transforms a strided convolution, which would make it inexact.
   add_random<Convolution>(trials, {.window = {.stride = {2, 2}}},
                           {{{2, 3, 9, 11}, {19, 3, 3, 3}, {2, 19, 4, 5}}});
+  add_clipped<Gemm>(trials, "13x70x9", {}, {{{13, 9}, {9, 70}, {13, 70}}});
+  add_clipped<Convolution>(trials, "depthwise", {.window = {.stride = {2, 2}}, .groups = 19},
+                           {{{2, 19, 9, 11}, {19, 1, 3, 3}, {2, 19, 4, 5}}});
 }
 
 }  // namespace graft::check

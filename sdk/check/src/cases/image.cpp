@@ -144,16 +144,18 @@ std::vector<Sliding> pools_for(DType dtype, std::uint64_t seed) {
   std::vector<Sliding> all{{"2x2", kEverything, {3, 10, 24, 24}, {2, 2}, halving},
                            {"3x3_stride2", kEverything, {2, 19, 11, 37}, {3, 3}, window_of(2, 1)}};
   if (is_half(dtype)) return all;
-  all.insert(all.end(), {
-                            {"2x2_odd", kTuned | kViews, {2, 35, 7, 71}, {2, 2}, halving},
-                            {"2x2_small", kTuned, {5, 16, 8, 8}, {2, 2}, halving},
-                            {"2x2_large", kTuned, {16, 16, 18, 20}, {2, 2}, halving},
-                            {"3x3_stride1", kTuned, {2, 5, 9, 21}, {3, 3}, window_of(1, 1)},
-                            {"1d", kTuned | kViews, {2, 3, 67}, {4}, window_of(3, 1)},
-                            {"3d", kTuned | kViews, {2, 3, 6, 7, 9}, {2, 3, 2}, kUneven},
-                            {"whole_image", kTuned, {2, 33, 7, 7}, {7, 7}},
-                            {"only_padding", kTuned, {1, 3, 4, 5}, {2, 2}, window_of(2, 3)},
-                        });
+  all.insert(all.end(),
+             {
+                 {"2x2_odd", kTuned | kViews, {2, 35, 7, 71}, {2, 2}, halving},
+                 {"2x2_small", kTuned, {5, 16, 8, 8}, {2, 2}, halving},
+                 {"2x2_large", kTuned, {16, 16, 18, 20}, {2, 2}, halving},
+                 {"3x3_stride1", kTuned, {2, 5, 9, 21}, {3, 3}, window_of(1, 1)},
+                 {"1d", kTuned | kViews, {2, 3, 67}, {4}, window_of(3, 1)},
+                 {"3d", kTuned | kViews, {2, 3, 6, 7, 9}, {2, 3, 2}, kUneven},
+                 {"many_channels", kTuned | kViews, {2, 70, 7, 6}, {3, 3}, window_of(2, 1)},
+                 {"whole_image", kTuned, {2, 33, 7, 7}, {7, 7}},
+                 {"only_padding", kTuned, {1, 3, 4, 5}, {2, 2}, window_of(2, 3)},
+             });
   Random random(seed, label_of(dtype, "pool"));
   for (int i = 0; i < kRandomWindows; ++i) {
     all.push_back(random_sliding(i, random.whole(1, 20), random));

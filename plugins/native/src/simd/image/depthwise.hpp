@@ -15,8 +15,8 @@ class DepthwiseLoops {
   static void convolve(const DepthwiseRun& job) {
     const DepthwiseRun run = job;
     const Ender<T> ender(*run.ending);
-    for (Index next = run.first_channel; next < run.last_channel; next += kLanes<T>) {
-      const Index channel = std::min(next, run.last_channel - kLanes<T>);
+    for (Index next = 0; next < run.channels; next += kLanes<T>) {
+      const Index channel = std::min(next, run.channels - kLanes<T>);
       V sums[kPixels];
       GRAFT_UNROLL
       for (V& sum : sums) {
@@ -40,8 +40,8 @@ class DepthwiseLoops {
 
   static void add_filter_gradient(const DepthwiseRun& job) {
     const DepthwiseRun run = job;
-    for (Index next = run.first_channel; next < run.last_channel; next += kLanes<T>) {
-      const Index channel = std::min(next, run.last_channel - kLanes<T>);
+    for (Index next = 0; next < run.channels; next += kLanes<T>) {
+      const Index channel = std::min(next, run.channels - kLanes<T>);
       const auto counted = FirstN(kFull<T>, next - channel);
       V slopes[kPixels];
       load_spaced(slopes, static_cast<const T*>(run.result) + channel, run.result_step);
