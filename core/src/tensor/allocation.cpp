@@ -19,14 +19,17 @@ std::pair<void*, void*> allocate_on_host(std::size_t bytes) {
   // Huge pages spare large tensors most of their page faults and TLB misses.
   const bool huge = bytes >= kHugePage;
   const std::size_t alignment = huge ? kHugePage : kHostAlignment;
-  std::size_t room = bytes + alignment;
-  void* const block = room > bytes ? std::malloc(room) : nullptr;
+  // A last huge page that is at least half used is worth having whole.
+  const std::size_t tail = bytes % kHugePage;
+  const std::size_t used = huge && tail >= kHugePage / 2 ? bytes - tail + kHugePage : bytes;
+  std::size_t room = used + alignment;
+  void* const block = used >= bytes && room > used ? std::malloc(room) : nullptr;
   if (block == nullptr) {
     throw OutOfMemoryError(fmt::format("cannot allocate {} bytes of host memory", bytes));
   }
   void* memory = block;
-  std::align(alignment, bytes, memory, room);
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+  std::align(alignment, used, memory, room);
+  if (huge) madvise(memory, used, MADV_HUGEPAGE);
   return {block, memory};
 }
 

@@ -75,7 +75,8 @@ void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatR
                       !mapping.has_far_steps(kA, floats.bytes) && mapping.depth.nest.size() == 1 &&
                       mapping.b_columns.size() == 1 && mapping.b_columns[0].strides[kB] == 1;
   // The block that is being fetched shares the cache with the one in use.
-  const Index room = machine.l2_bytes / fetches_rows_of_b || (constant_b && large_b) ? 4 : 2;
+  const bool fetches = fetches_rows_of_b || (constant_b && large_b);
+  const Index room = machine.l2_bytes / (fetches ? 4 : 2);
   const Index fitting_tiles = room / (block_steps * step_bytes);
   block_tiles = std::clamp<Index>(fitting_tiles, 1, kMaxVectors / mapping.tile_columns);
   block_tiles = std::min(block_tiles, tile_count);
@@ -89,8 +90,8 @@ void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatR
 
 void Blocking::group_matrices(const Mapping& mapping, const FloatRoutines& floats,
                               const Machine& machine) {
-  // Enough to spread the cost of a call. With more, a prefetcher loses its way among their rows.
-  const Index kMostMatrices = 8;
+  // Enough to spread the cost of a call, and few enough to stay in the first cache between strips.
+  constexpr Index kMostMatrices = 16;
   const bool is_small =
       tile_count == 1 && depth_blocks == 1 && strip_count <= block_strips && row_parts == 1;
   if (mapping.form != Form::outer || mapping.batch.size() != 1 || !is_small) return;

@@ -45,6 +45,8 @@ std::vector<Product> products_for(DType dtype) {
       {{3, 7, 18, 9}, kEverything},
       {{2, 3, 9, 5, 33}, kEverything},
       {{300, 4, 5, 6}, kTuned},
+      {{37, 16, 16, 16}, kTuned | kViews},
+      {{21, 9, 23, 31}, kTuned},
       {{5, 50, 70, 60}, kTuned},
       {{23, 37, 19}, kTuned, "_non_finite", Values{}.with({kNan, kInfinity, -kInfinity}, 0.005)},
       {{23, 37, 19}, kDense, "_huge", Values::uniform(-huge, huge)},
