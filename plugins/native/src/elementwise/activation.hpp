@@ -31,8 +31,7 @@ class DenseActivation : public plugin::Implements<C> {
 
   void run(const plugin::Call& call) const {
     if (task_count_ > 1) return run_in_parallel(call);
-    loop_(call.data<void>(kResult), call.data<void>(0), call.data<void>(1), call.data<void>(0),
-          count_);
+    loop_(call.data<void>(kResult), call.data<void>(0), call.data<void>(1), nullptr, count_);
   }
 
  private:
@@ -53,7 +52,7 @@ class DenseActivation : public plugin::Implements<C> {
       const Range lines = Range{0, divide_up(bytes, kCacheLine)}.part(task, task_count_);
       const Range part = Range{0, bytes}.piece(lines.first * kCacheLine, lines.size() * kCacheLine);
       const auto at = [&](std::size_t i) { return call.data<std::byte>(i) + part.first; };
-      loop_(at(kResult), at(0), at(1), at(0), part.size() / bytes_);
+      loop_(at(kResult), at(0), at(1), nullptr, part.size() / bytes_);
     });
   }
 

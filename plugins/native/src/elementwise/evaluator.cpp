@@ -47,9 +47,6 @@ const void* Evaluator::evaluate(const Box& box) {
     addresses_[i] = plugin::address_of<std::byte>(operands_[i]) +
                     tiling_.offset(box, i) * schedule_.operand_bytes[i];
   }
-  for (const auto [operand, lead] : schedule_.leads) {
-    addresses_[lead] = addresses_[operand] + box.size * schedule_.operand_bytes[operand];
-  }
   const bool prefetches = !schedule_.prefetched_operands.empty();
   const Index share = prefetches ? divide_up(box.size, std::ssize(schedule_.each_box)) : 0;
   Index ahead = box.size;

@@ -43,6 +43,7 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
   count_readers();
   fuse_products(program, machine);
   keep_uniforms_single(program, machine);
+  compose_functions(program, machine);
   estimate(program, machine);
 }
 
@@ -83,7 +84,7 @@ Expression::Value Expression::computed_value(const MapProgram& program,
     value.loop = cast_loop(dtype, result_of(instruction), machine);
   } else if (is_float(dtype)) {
     value.loop = machine.floats(dtype).instruction(opcode);
-    value.fetches = fetches_spares(opcode);
+    value.is_costly = opcode_info(opcode).ulps > 0;
   } else {
     value.loop = integer_loop(opcode, dtype, machine);
   }
@@ -137,6 +138,22 @@ void Expression::keep_uniforms_single(const MapProgram& program, const Machine& 
       value.loop = loop;
       value.takes_singles = true;
     }
+  }
+}
+
+/// A costly function waits on its own long chain, which hides the arithmetic and loads before it.
+void Expression::compose_functions(const MapProgram& program, const Machine& machine) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Value& function = values[i];
+    if (!function.is_costly || function.uniform || function.readers == 0) continue;
+    Value& inner = values[function.arguments[0]];
+    const BlockLoop loop =
+        machine.wide_loops().composed(opcode_of(program.instructions[i]), inner.loop);
+    if (loop == nullptr || inner.readers != 1) continue;
+    inner.readers = 0;
+    function.loop = loop;
+    function.arguments = inner.arguments;
+    function.takes_singles = inner.takes_singles;
   }
 }
 

@@ -21,7 +21,7 @@ struct Expression {
     BlockLoop loop = nullptr;  ///< Of a computed value, like its arguments.
     std::vector<std::size_t> arguments{};
     bool takes_singles = false;  ///< Whether the loop reads one element of a uniform argument.
-    bool fetches = false;        ///< Whether the loop fetches its spare arguments.
+    bool is_costly = false;      ///< Whether the loop computes a function such as exp.
   };
 
   /// `operands` are the program's inputs, then whatever it writes.
@@ -44,6 +44,7 @@ struct Expression {
   void count_readers();
   void fuse_products(const MapProgram& program, const Machine& machine);
   void keep_uniforms_single(const MapProgram& program, const Machine& machine);
+  void compose_functions(const MapProgram& program, const Machine& machine);
   void estimate(const MapProgram& program, const Machine& machine);
 };
 

@@ -49,7 +49,7 @@ class Scheduler {
           transfer(Action::Kind::scatter, from, outputs_[output], operand_of(output)));
     }
     schedule_.buffer_bytes = buffers_.size();
-    if (!lend_spare_arguments()) choose_prefetches();
+    choose_prefetches();
     return std::move(schedule_);
   }
 
@@ -61,33 +61,15 @@ class Scheduler {
     bool temporary = false;
   };
 
-  /// Only a box's first actions load operands, so memory would idle while the others run. Costly
-  /// loops fetch the next box's meanwhile. Returns whether they have room for them all.
-  bool lend_spare_arguments() {
-    std::size_t lent = 0;
-    for (const std::size_t i : schedule_.moving_operands) {
-      const bool is_near =
-          operands_[i].size() <= machine_.l2_bytes / 4 / schedule_.operand_bytes[i];
-      if (!tiling_.is_dense(i) || is_near || is_input_too(i)) continue;
-      if (lent == 2 * fetching_actions_.size()) return false;
-      const std::size_t lead = add({Location::Kind::buffer, 0});
-      schedule_.leads.push_back({i, lead});
-      const std::size_t action = fetching_actions_[lent % fetching_actions_.size()];
-      schedule_.each_box[action].arguments[1 + lent++ / fetching_actions_.size()] = lead;
-    }
-    return lent > 0;
-  }
-
-  bool is_input_too(std::size_t i) const { return i >= operand_of(0) && operands_[i].aliases != 0; }
-
-  /// Without costly loops, prefetches come in bursts between the actions.
+  /// Only a box's first actions load operands, so memory would idle while the others run.
   void choose_prefetches() {
     // Operands smaller than this tend to stay in the last cache, where asking early only costs.
     constexpr Index kFarBytes = 32 << 20;
     constexpr std::size_t kLeastActions = 3;
     Index bytes = 0;
     for (const std::size_t i : schedule_.moving_operands) {
-      if (!tiling_.is_dense(i) || is_input_too(i)) continue;
+      const bool is_input_too = i >= operand_of(0) && operands_[i].aliases != 0;
+      if (!tiling_.is_dense(i) || is_input_too) continue;
       schedule_.prefetched_operands.push_back(i);
       bytes += std::min(operands_[i].size(), kFarBytes) * schedule_.operand_bytes[i];
     }
@@ -189,10 +171,6 @@ class Scheduler {
       }
     }
     action.result = value.uniform ? new_buffer(0) : result_block(i);
-    if (value.fetches && !value.uniform) {
-      action.arguments.fill(action.arguments[0]);
-      fetching_actions_.push_back(schedule_.each_box.size());
-    }
     (value.uniform ? schedule_.once : schedule_.each_box).push_back(action);
     return action.result;
   }
@@ -215,7 +193,6 @@ class Scheduler {
   std::size_t stored_;
   std::vector<State> states_;
   std::array<std::vector<std::size_t>, 9> free_blocks_;  ///< By the size of their elements.
-  std::vector<std::size_t> fetching_actions_;
   WorkspaceLayout buffers_;
   Schedule schedule_;
 };
@@ -231,9 +208,9 @@ Index box_elements(const Expression& expression, const Machine& machine) {
   // Below the first, calls cost more than cache misses would; past the second, nothing is gained.
   constexpr Index kLeast = 256;
   constexpr Index kMost = 4096;
-  // What costly loops fetch of the next box needs room too.
-  const bool fetches = std::ranges::any_of(expression.values, &Value::fetches);
-  return std::clamp(machine.l1_bytes / (fetches ? 2 : 1) / expression.bytes_per_element, kLeast,
+  // Costly loops are long enough for the next box to start arriving, and that needs room too.
+  const bool is_costly = std::ranges::any_of(expression.values, &Value::is_costly);
+  return std::clamp(machine.l1_bytes / (is_costly ? 2 : 1) / expression.bytes_per_element, kLeast,
                     kMost);
 }
 

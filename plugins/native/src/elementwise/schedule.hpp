@@ -30,16 +30,14 @@ struct Schedule {
     Index bytes = 0;
   };
 
-  /// Each value has at most two locations, and so has each operand.
+  /// Each value has at most two locations, and each operand one.
   static constexpr std::size_t kMaxOperands = GRAFT_MAP_MAX_INPUTS + GRAFT_MAP_MAX_OUTPUTS;
-  static constexpr std::size_t kMaxLocations = 2 * (kMaxOperands + GRAFT_MAP_MAX_INSTRUCTIONS);
+  static constexpr std::size_t kMaxLocations = kMaxOperands + 2 * GRAFT_MAP_MAX_INSTRUCTIONS;
 
   std::vector<Location> locations;  ///< The first are the operands'.
   std::vector<Index> operand_bytes;
   std::vector<std::size_t> moving_operands;      ///< Those whose address depends on the box.
   std::vector<std::size_t> prefetched_operands;  ///< Dense ones that come from far away.
-  /// Operands, each with a location that lies one box further on, for costly loops to fetch.
-  std::vector<std::array<std::size_t, 2>> leads;
   std::vector<Action> once, each_box;
   Index buffer_bytes = 0;
   std::size_t result = 0;  ///< The location of the first output.

@@ -81,10 +81,15 @@ class Elementary {
   static HWY_INLINE V sigmoid(V x) {
     // At one end the power of two is infinite, so the result is zero; at the other it is zero.
     constexpr T kLn2 = std::numbers::ln2_v<T>;
-    const Split x_split = split(clamp(Neg(x), -kBias * kLn2, (kBias + 1) * kLn2));
+    const V near = clamp(x, -(kBias + 1) * kLn2, kBias * kLn2);
+    // This splits -x, without an instruction to negate it.
+    const V rounded = NegMulAdd(near, splat(std::numbers::log2e_v<T>), splat(kRounder));
+    const V exponent = Sub(rounded, splat(kRounder));
+    const V rest =
+        NegMulAdd(exponent, splat(C::kLn2Low), NegMulSub(exponent, splat(C::kLn2High), near));
     const V one = splat<T>(1);
-    const V near_one = MulAdd(polynomial(x_split.rest, C::kShortExp), x_split.rest, one);
-    return Div(one, MulAdd(near_one, power_of_two(x_split.rounded), one));
+    const V near_one = MulAdd(polynomial(rest, C::kShortExp), rest, one);
+    return Div(one, MulAdd(near_one, power_of_two(rounded), one));
   }
 
   /// (exp(2x) - 1) / (exp(2x) + 1), with a numerator that does not cancel near zero.

@@ -45,13 +45,6 @@ GRAFT_OPERATION(ReluGradient, 2, IfThenZeroElse(Le(a, splat<T>(0)), b));
 
 #undef GRAFT_OPERATION
 
-/// Whether a function of one argument is long enough to hide a fetch from the last cache.
-template <class Operation>
-inline constexpr bool kFetches =
-    std::is_same_v<Operation, operation::Exp> || std::is_same_v<Operation, operation::Log> ||
-    std::is_same_v<Operation, operation::Tanh> || std::is_same_v<Operation, operation::Sigmoid> ||
-    requires { Operation::kIsCostly; };
-
 template <bool kIsSingle, class T>
 HWY_INLINE Vector<T> load_argument(const T* argument, Index i, Index count) {
   if constexpr (kIsSingle) return splat(*argument);
@@ -86,15 +79,6 @@ void block_loop(void* result, const void* a, const void* b, const void* c, Index
   const Vector<T> tail = evaluate<Operation, kSingles>(arguments, last, kStep);
   Index i = 0;
   for (; i + (kUnroll - 1) * kStep < last; i += kUnroll * kStep) {
-    if constexpr (kFetches<Operation> && kIsTuned<T>) {
-      constexpr Index kLine = 64 / sizeof(T);
-      constexpr int kSecondCache = 2;
-      GRAFT_UNROLL
-      for (Index j = 0; j < kUnroll * kStep; j += kLine) {
-        __builtin_prefetch(arguments[1] + i + j, 0, kSecondCache);
-        __builtin_prefetch(arguments[2] + i + j, 0, kSecondCache);
-      }
-    }
     Vector<T> results[kUnroll];
     GRAFT_UNROLL
     for (Index j = 0; j < kUnroll; ++j) {

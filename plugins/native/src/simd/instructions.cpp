@@ -31,7 +31,6 @@ void compare_loop(void* result, const void* a, const void* b, const void* /*c*/,
 
 struct ErrorFunction {
   static constexpr int kArity = 1;
-  static constexpr bool kIsCostly = true;
   template <class V>
   static HWY_INLINE V apply(V a, V /*b*/, V /*c*/) {
     return Functions<TFromD<DFromV<V>>>::erf(a);
@@ -151,6 +150,38 @@ void find_arithmetic_variant(BlockLoop loop, unsigned singles, BlockLoop& found)
   find_variant<T, operation::MultiplyAdd, 1, 4, 5>(loop, singles, found);
 }
 
+template <class Function, class Inner>
+struct Composed {
+  static constexpr int kArity = Inner::kArity;
+  template <class V>
+  static HWY_INLINE V apply(V a, V b, V c) {
+    const V x = Inner::apply(a, b, c);
+    return Function::apply(x, x, x);
+  }
+};
+
+/// The composed loop, if `inner` is `Inner`'s for one of these sets of singles.
+template <class T, class Function, class Inner, unsigned... kSingles>
+void find_composed(BlockLoop inner, BlockLoop& found) {
+  if constexpr (kIsWide && kIsTuned<T>) {
+    ((found = inner == block_loop<Inner, T, kSingles>
+                  ? block_loop<Composed<Function, Inner>, T, kSingles>
+                  : found),
+     ...);
+  }
+}
+
+/// These are what networks put inside such functions: a bias, a shift, a scale, or both.
+template <class Function>
+BlockLoop composed_with(BlockLoop inner) {
+  BlockLoop found = nullptr;
+  find_composed<float, Function, operation::Sum, 0>(inner, found);
+  find_composed<float, Function, operation::Difference, 0>(inner, found);
+  find_composed<float, Function, operation::Product, 0, 1>(inner, found);
+  find_composed<float, Function, operation::MultiplyAdd, 0, 1, 4>(inner, found);
+  return found;
+}
+
 /// The cast either way between `T` and one of `Others`.
 template <class T, class... Others>
 BlockLoop cast_between(DType from, DType to) {
@@ -196,6 +227,18 @@ BlockLoop wide_with_singles(BlockLoop loop, unsigned singles) {
   find_arithmetic_variant<float>(loop, singles, found);
   find_arithmetic_variant<double>(loop, singles, found);
   return found;
+}
+
+BlockLoop wide_composed(Opcode function, BlockLoop inner) {
+  // clang-format off
+  switch (function) {
+    case Opcode::exp: return composed_with<operation::Exp>(inner);
+    case Opcode::tanh: return composed_with<operation::Tanh>(inner);
+    case Opcode::sigmoid: return composed_with<operation::Sigmoid>(inner);
+    case Opcode::erf: return composed_with<ErrorFunction>(inner);
+    default: return nullptr;
+  }
+  // clang-format on
 }
 
 BlockLoop wide_integer_instruction(Opcode opcode, DType dtype) {

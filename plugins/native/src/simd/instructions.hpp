@@ -9,6 +9,7 @@ BlockLoop float32_instruction(Opcode opcode);
 BlockLoop float64_instruction(Opcode opcode);
 BlockLoop wide_cast(DType from, DType to);
 BlockLoop wide_with_singles(BlockLoop loop, unsigned singles);
+BlockLoop wide_composed(Opcode function, BlockLoop inner);
 BlockLoop wide_integer_instruction(Opcode opcode, DType dtype);
 
 }  // namespace graft::native::HWY_NAMESPACE

@@ -14,14 +14,8 @@ namespace graft::native {
 using Index = std::int64_t;
 
 /// One instruction on `count` consecutive elements. `result` may be any of the arguments, and
-/// arguments past the instruction's own are never read. Those for which `fetches_spares` holds
-/// bring as many elements from there into the cache.
+/// arguments past the instruction's own are ignored.
 using BlockLoop = void (*)(void* result, const void* a, const void* b, const void* c, Index count);
-
-constexpr bool fetches_spares(Opcode opcode) {
-  return opcode == Opcode::exp || opcode == Opcode::log || opcode == Opcode::tanh ||
-         opcode == Opcode::sigmoid || opcode == Opcode::erf;
-}
 
 /// A copy of `rows` by `width` elements.
 struct PlaneCopy {
@@ -151,6 +145,8 @@ struct WideLoops {
   BlockLoop (*integer)(Opcode opcode, DType dtype);
   /// `loop`, but each argument whose bit is set in `singles` is one element that stands for all.
   BlockLoop (*with_singles)(BlockLoop loop, unsigned singles);
+  /// One loop for a costly function of what the arithmetic of `inner` gives, on its arguments.
+  BlockLoop (*composed)(Opcode function, BlockLoop inner);
 };
 
 /// The routines for one of float32 and float64.

@@ -38,13 +38,14 @@ constexpr FloatRoutines kFloatRoutines{
 extern const ImageRoutines kImageRoutines;
 extern const StreamRoutines kStreamRoutines;
 
-constexpr Routines kRoutines{kFloatRoutines<float>,
-                             kFloatRoutines<double>,
-                             {wide_cast, wide_integer_instruction, wide_with_singles},
-                             {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
-                              copy_plane<std::uint32_t>, copy_plane<std::uint64_t>},
-                             &kStreamRoutines,
-                             &kImageRoutines};
+constexpr Routines kRoutines{
+    kFloatRoutines<float>,
+    kFloatRoutines<double>,
+    {wide_cast, wide_integer_instruction, wide_with_singles, wide_composed},
+    {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>, copy_plane<std::uint32_t>,
+     copy_plane<std::uint64_t>},
+    &kStreamRoutines,
+    &kImageRoutines};
 
 }  // namespace HWY_NAMESPACE
 

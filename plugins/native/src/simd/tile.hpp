@@ -191,18 +191,28 @@ class Tile {
     }
   }
 
+  static HWY_INLINE Mask<ScalableTag<T>> lanes_of(const Place& column) {
+    return AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
+  }
+
+  /// The column must be whole, unless the target has masks.
+  static HWY_INLINE V load_column(const T* row, const Place& column) {
+    if constexpr (kHasMaskedMemory) return MaskedLoad(lanes_of(column), kFull<T>, row + column.c);
+    return load(row + column.c);
+  }
+
   /// Adds the tile's part of a matrix that is laid out like c.
   HWY_INLINE void add(const T* matrix, const Strip& strip, const Place* columns) {
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; ++j) {
-        sums_[i][j] = Add(sums_[i][j], load(matrix + strip.rows[i].c + columns[j].c));
+        sums_[i][j] = Add(sums_[i][j], load_column(matrix + strip.rows[i].c, columns[j]));
       }
     }
   }
 
-  /// Applies the strip's ending to whole vectors.
+  /// Applies the strip's ending.
   HWY_INLINE void end(const Strip& strip, const Place* columns) {
     const auto terms = Terms<T>::of(strip);
     if (strip.beta != 0) add(static_cast<const T*>(strip.c), strip, columns);
@@ -220,7 +230,7 @@ class Tile {
       for (Index j = 0; j < kColumns; ++j) {
         GRAFT_UNROLL
         for (auto& row : sums_) {
-          row[j] = Add(row[j], load(terms.column_bias + columns[j].c));
+          row[j] = Add(row[j], load_column(terms.column_bias, columns[j]));
         }
       }
     }
@@ -240,13 +250,14 @@ class Tile {
     for (Index j = 0; j < kColumns; ++j) {
       lanes += columns[j].count;
     }
-    if (lanes == kColumns * kLanes<T>) {
-      if constexpr (kEndsInRegisters) {
-        if (finish == Finish::end) {
-          end(strip, columns);
-          finish = Finish::replace;
-        }
+    const bool is_whole = lanes == kColumns * kLanes<T>;
+    if constexpr (kEndsInRegisters) {
+      if (finish == Finish::end && (is_whole || kHasMaskedMemory)) {
+        end(strip, columns);
+        finish = Finish::replace;
       }
+    }
+    if (is_whole) {
       if (finish == Finish::replace) return store_directly<false, false>(strip, columns);
       if (finish == Finish::add) return store_directly<true, false>(strip, columns);
     } else if constexpr (kHasMaskedMemory) {
@@ -274,7 +285,7 @@ class Tile {
     for (Index j = 0; j < kColumns; ++j) {
       const Place column = columns[j];
       c[j] = static_cast<T*>(strip.c) + column.c;
-      used[j] = AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
+      used[j] = lanes_of(column);
     }
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {

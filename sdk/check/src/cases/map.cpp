@@ -214,6 +214,29 @@ void add_swap(Trials& trials) {
   draft.add_to(trials, "shared_values", kEverything);
 }
 
+/// Functions of a bias, a shift or a scale, which a backend may compute in one loop. Eighths keep
+/// that arithmetic exact.
+void add_compositions(Trials& trials, Opcode function) {
+  using Inner = MapValue (*)(MapValue a, MapValue b);
+  constexpr Inner kInner[] = {[](MapValue a, MapValue b) { return a + b; },
+                              [](MapValue a, MapValue b) { return a - b; },
+                              [](MapValue a, MapValue b) { return a * b; },
+                              [](MapValue a, MapValue /*b*/) { return a * a.like(0.5); },
+                              [](MapValue a, MapValue b) { return a * b + a; },
+                              [](MapValue a, MapValue b) { return a * a.like(0.5) + b; },
+                              [](MapValue a, MapValue b) { return a * b + a.like(1); }};
+  const Values eighths = Values::among({-2.125, -1.5, -0.875, -0.25, 0, 0.375, 1, 1.625, 3});
+  const OpcodeInfo& info = opcode_info(function);
+  for (std::size_t i = 0; i < std::size(kInner); ++i) {
+    Draft draft({3, 67});
+    const MapValue a = draft.input(DType::f32, eighths);
+    const MapValue b = draft.input(DType::f32, eighths);
+    draft.output(MapValue::apply(function, {kInner[i](a, b)}));
+    draft.add_to(trials, fmt::format("{}/float32/composed{}", info.name, i), kDense,
+                 {.ulps = static_cast<double>(info.ulps)});
+  }
+}
+
 }  // namespace
 
 void add_map_trials(Trials& trials) {
@@ -226,6 +249,9 @@ void add_map_trials(Trials& trials) {
   add_casts_and_copies(trials);
   add_sources(trials);
   add_swap(trials);
+  for (const Opcode function : {Opcode::exp, Opcode::tanh, Opcode::sigmoid, Opcode::erf}) {
+    add_compositions(trials, function);
+  }
   for (const DType dtype : {DType::f32, DType::f64, DType::u8, DType::i32}) {
     add_shapes(trials, dtype);
     add_largest(trials, dtype);
