@@ -19,7 +19,7 @@ Array decayed(double decay, const Array& past, const Array& news, double grain) 
   return decay * past + (news + grain) - grain;
 }
 
-// The first leaves room to multiply by a rate, and the second's root is far below any epsilon.
+// The first leaves room to scale the result, and the second's root is far below any epsilon.
 constexpr double kGradientGrain = 0x1p-70;
 constexpr double kSquareGrain = 0x1p-100;
 
@@ -32,15 +32,16 @@ Optimizer adaptive(const std::string& name, const AdamOptions& options, double l
                 "under 1, and an epsilon above 0");
   }
   // Both bias corrections fold into the rate and epsilon, which leaves one division an element.
+  // The rate is negated, here and for SGD, so that the step is one multiply-add.
   const auto coefficients = [=](std::int64_t step, double factor) {
     const double rate = options.learning_rate * factor;
     const double first = 1 - std::pow(options.beta1, step);
     const double second = std::sqrt(1 - std::pow(options.beta2, step));
-    return std::vector{rate * second / first, options.epsilon * second, 1 - rate * shrink};
+    return std::vector{-rate * second / first, options.epsilon * second, 1 - rate * shrink};
   };
   const auto update = [=](const Trained& parameter, const Array& gradient,
                           std::span<const Array> now) {
-    const Array& rate = now[0];
+    const Array& stride = now[0];
     const Array& epsilon = now[1];
     const Array kept = shrink > 0 ? parameter.value * now[2] : parameter.value;
     const Array g = with_l2(gradient, parameter.value, l2);
@@ -48,7 +49,7 @@ Optimizer adaptive(const std::string& name, const AdamOptions& options, double l
         decayed(options.beta1, parameter.memory[0], (1 - options.beta1) * g, kGradientGrain);
     const Array power =
         decayed(options.beta2, parameter.memory[1], (1 - options.beta2) * square(g), kSquareGrain);
-    return Trained{kept - rate * mean / (sqrt(power) + epsilon), {mean, power}};
+    return Trained{kept + stride * (mean / (sqrt(power) + epsilon)), {mean, power}};
   };
   return {name, {"exp_avg", "exp_avg_sq"}, coefficients, update};
 }
@@ -64,15 +65,15 @@ Optimizer sgd(const SgdOptions& options) {
         "under 1");
   }
   const auto coefficients = [=](std::int64_t /*step*/, double factor) {
-    return std::vector{options.learning_rate * factor};
+    return std::vector{-options.learning_rate * factor};
   };
   const auto update = [=](const Trained& parameter, const Array& gradient,
                           std::span<const Array> now) {
     const Array g = with_l2(gradient, parameter.value, options.weight_decay);
-    if (options.momentum == 0) return Trained{parameter.value - now[0] * g};
+    if (options.momentum == 0) return Trained{parameter.value + now[0] * g};
     const Array velocity = decayed(options.momentum, parameter.memory[0], g, kGradientGrain);
     const Array direction = options.nesterov ? g + options.momentum * velocity : velocity;
-    return Trained{parameter.value - now[0] * direction, {velocity}};
+    return Trained{parameter.value + now[0] * direction, {velocity}};
   };
   std::vector<std::string> memory;
   if (options.momentum > 0) memory.emplace_back("momentum_buffer");
