@@ -198,7 +198,9 @@ TEST_CASE("the reference takes every case, each capability has some, and no two 
   CHECK(summary.count(Status::passed) == summary.outcomes.size());
   for (const graft::CapabilityInfo& capability : graft::catalogue()) {
     CAPTURE(capability.name);
-    CHECK(summary.count(Status::passed, capability.id) > 0);
+    // Offered by a backend that joins no processes, a collective would give wrong sums unnoticed.
+    const bool is_collective = capability.name == "all_reduce" || capability.name == "broadcast";
+    CHECK((summary.count(Status::passed, capability.id) == 0) == is_collective);
   }
   std::set<std::string> names;
   std::vector<std::string> repeated;

@@ -28,20 +28,21 @@ Support support_of(const typename Implementation::Problem& problem, const B& bac
   }
 }
 
+/// Whether it has a constructor for these. An aggregate would take them for its first members.
+template <class Implementation, class... Arguments>
+concept TakesProblem =
+    !std::is_aggregate_v<Implementation> &&
+    std::is_constructible_v<Implementation, const typename Implementation::Problem&, Arguments...>;
+
 /// A prepared kernel, whichever constructor the implementation has.
 template <class Implementation, class B>
 Implementation prepared(const typename Implementation::Problem& problem, B& backend) {
-  // An aggregate would take the problem for its first member.
-  constexpr bool kHasConstructor = !std::is_aggregate_v<Implementation>;
-  if constexpr (kHasConstructor && requires { Implementation(problem, backend); }) {
+  if constexpr (TakesProblem<Implementation, B&>) {
     return Implementation(problem, backend);
-  } else if constexpr (kHasConstructor && requires { Implementation(problem); }) {
+  } else if constexpr (TakesProblem<Implementation>) {
     return Implementation(problem);
-  } else if constexpr (std::is_default_constructible_v<Implementation>) {
-    return Implementation{};
   } else {
-    static_assert(std::is_default_constructible_v<Implementation>,
-                  "a kernel's constructor takes (const Problem&) or (const Problem&, Backend&)");
+    return Implementation{};
   }
 }
 
@@ -144,7 +145,11 @@ void offer_one(B& backend) {
   static_assert(RunOf<Implementation>::valid,
                 "write: void run(In<T> input..., Out<T> output...) const, with the capability's "
                 "operands in order, or: void run(const Call& call) const");
-  if constexpr (RunOf<Implementation>::valid) {
+  constexpr bool kCanBeMade = TakesProblem<Implementation, B&> || TakesProblem<Implementation> ||
+                              std::is_default_constructible_v<Implementation>;
+  static_assert(kCanBeMade,
+                "a kernel's constructor takes (const Problem&) or (const Problem&, Backend&)");
+  if constexpr (RunOf<Implementation>::valid && kCanBeMade) {
     static_assert(!RunOf<Implementation>::needs_host_memory || !std::is_base_of_v<Memory, B>,
                   "In and Out are host memory; write: void run(const Call& call) const");
     graft_capability table{};
