@@ -8,7 +8,7 @@ graft_add_test_plugin(planted planted_plugin.cpp)
 graft_add_test(cli
   SOURCES command_line_test.cpp graft_test.cpp models_test.cpp
   LIBRARIES graft::command_line graft::io nlohmann_json::nlohmann_json
-  PLUGINS cli_sample cli_template native planted reference)
+  PLUGINS async cli_sample cli_template native planted reference)
 target_compile_definitions(test-cli PRIVATE
   GRAFT_PROGRAM="$<TARGET_FILE:graft>"
   GRAFT_VERSION="${PROJECT_VERSION}")

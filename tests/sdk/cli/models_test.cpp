@@ -87,6 +87,23 @@ TEST_CASE_METHOD(ModelSite, "graft bench times a model and traces its steps") {
         json("explain m.onnx --input x=x.npy").at("steps").size());
 }
 
+TEST_CASE_METHOD(ModelSite, "graft bench uploads the inputs to a device at each run") {
+  write("plugins/graft-async.so", contents_of(GRAFT_TEST_PLUGIN_DIR "/graft-async.so"));
+  write("graft.ini", "backends = async\nlog = debug\n");
+  write("s.onnx",
+        model(graph({port("x", {"5"})}, {port("y", {})}, {node("Sigmoid", {"x"}, {"y"})})));
+  const auto uploads_in = [&](const std::string& runs) {
+    REQUIRE(graft("bench s.onnx --config graft.ini --runs " + runs) == 0);
+    const std::string log = err();
+    int count = 0;
+    for (std::size_t at = 0; (at = log.find("uploads 20 bytes", at)) != std::string::npos; ++at) {
+      ++count;
+    }
+    return count;
+  };
+  CHECK(uploads_in("5") - uploads_in("2") == 3);
+}
+
 TEST_CASE_METHOD(ModelSite, "graft verify finds the step at which a plugin goes wrong") {
   plant("wrong_width = 0");
   CHECK(json("verify m.onnx --config graft.ini --input x=x.npy").at("ok") == true);

@@ -42,6 +42,15 @@ TEST_CASE("a dense layer on a batch of sequences is one kernel, up to its heads"
         1e-12);
 }
 
+TEST_CASE("work after a product's epilogue is left to be a reduction's prologue") {
+  const auto spread = compile(runtime_on({"native"}), [](const Array& x, const Array& w) {
+    const Array y = matmul(x, w) + 1;
+    return sum(square(y - max(y, -1, true)), -1);
+  });
+  CHECK(steps_of(spread.program(ones({2, 5, 4}), ones({4, 6}))) ==
+        std::vector<std::string>{"fused_gemm@native", "reduce@native", "reduce@native"});
+}
+
 TEST_CASE("joined images keep their channels last") {
   const auto joined = compile(runtime_on({"native"}), [](const Array& x) {
     const Array image = transpose(x, {0, 3, 1, 2});

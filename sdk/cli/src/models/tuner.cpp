@@ -138,6 +138,10 @@ class Tuner {
       if (round > 0 && std::ranges::min(challenger) > kHopeless * std::ranges::max(holder)) break;
     }
     const bool adopted = wins >= kRoundsToWin && median(challenger) * kMargin < median(holder);
+    // The latest times are the ones to compare with.
+    tuning_.best_seconds = median(holder);
+    Measurement& start = tuning_.measurements.front();
+    if (start.routing == tuning_.best) start.seconds = median(holder);
     if (adopted) {
       tuning_.best = routing;
       tuning_.best_seconds = median(challenger);

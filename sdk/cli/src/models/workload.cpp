@@ -180,15 +180,17 @@ void ModelOptions::protect_from(const std::filesystem::path& output) const {
 
 Trial::Trial(const Runtime& runtime, const Workload& workload)
     : call_(onnx::Session(runtime, workload.model).prepare(workload.inputs)) {
-  // Wrapped memory is read afresh at each call, where a constant would stay on a device.
   for (Tensor& tensor : call_.tensors) {
-    tensor = Tensor::wrap(tensor.layout(), tensor.read_bytes().data(), false,
-                          std::make_shared<Tensor>(tensor));
+    tensor = tensor.clone();  // A constant would stay on a device.
   }
   run();
 }
 
 double Trial::run() {
+  // As if the application had filled them anew, which makes a device's copies stale.
+  for (const Tensor& tensor : call_.tensors) {
+    visit_dtype(tensor.dtype(), [&]<class T>(std::type_identity<T>) { tensor.update<T>(); });
+  }
   const double start = now();
   outputs_.clear();
   outputs_ = call_.program.run(call_.arguments());

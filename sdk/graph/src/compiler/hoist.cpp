@@ -16,24 +16,37 @@ struct Lineage {
   bool follows_product = false;
 };
 
+bool is_map(const Term& term) {
+  const auto* computation = term.operation->as<Computation>();
+  return computation != nullptr && computation->map_length() > 0;
+}
+
+bool is_product(const Term& term) {
+  const auto* computation = term.operation->as<Computation>();
+  return computation != nullptr && computation->takes_epilogue();
+}
+
 class Hoister {
  public:
   Graph run(const Graph& graph) && {
     std::vector<std::size_t> readers(graph.terms.size());
+    std::vector<bool> stored(graph.terms.size());
     for (const Term& term : graph.terms) {
+      const bool passes_on = is_map(term) || term.operation->as<Rearrangement>() != nullptr;
       for (const TermId input : term.inputs) {
         ++readers[input];
+        if (!passes_on) stored[input] = true;
       }
     }
     std::vector<TermId> ids;
     ids.reserve(graph.terms.size());
     for (Term term : graph.terms) {
       term.inputs = renumbered(std::move(term.inputs), ids);
-      const auto* computation = term.operation->as<Computation>();
-      const bool is_map = computation != nullptr && computation->map_length() > 0;
-      const bool is_product = computation != nullptr && computation->takes_epilogue();
-      ids.push_back(is_map ? add_map(std::move(term))
-                           : add(std::move(term), is_product && readers[ids.size()] == 1));
+      const bool leads = is_product(term) && readers[ids.size()] == 1;
+      const TermId id = is_map(term) ? add_map(std::move(term)) : add(std::move(term), leads);
+      // An epilogue ends at a value that another kernel reads. Later work may fuse elsewhere.
+      if (stored[ids.size()]) lineages_[id].follows_product = false;
+      ids.push_back(id);
     }
     return std::move(builder_).finish(renumbered(graph.results, ids));
   }
@@ -115,9 +128,8 @@ class Hoister {
 
 Graph hoist_to_products(const Graph& graph) {
   const auto rearranges_product = [&](const Term& term) {
-    if (!term.operation->as<Rearrangement>()) return false;
-    const auto* source = graph.terms[term.inputs[0]].operation->as<Computation>();
-    return source != nullptr && source->takes_epilogue();
+    return term.operation->as<Rearrangement>() != nullptr &&
+           is_product(graph.terms[term.inputs[0]]);
   };
   return std::ranges::any_of(graph.terms, rearranges_product) ? Hoister().run(graph) : graph;
 }
