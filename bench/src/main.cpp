@@ -17,12 +17,16 @@ struct Family {
 };
 
 constexpr Family kFamilies[] = {
-    {"Activations", bench::add_activation_rows},   {"Matrix products", bench::add_gemm_rows},
-    {"Convolutions", bench::add_convolution_rows}, {"Other operations", bench::add_operation_rows},
-    {"BLAS on vectors", bench::add_vector_rows},   {"Memory", bench::add_memory_rows},
+    {"Activations", bench::add_activation_rows},
+    {"Matrix products", bench::add_gemm_rows},
+    {"Convolutions", bench::add_convolution_rows},
+    {"Other operations", bench::add_operation_rows},
+    {"BLAS on vectors", bench::add_vector_rows},
+    {"Memory", bench::add_memory_rows},
     {"Product gradients", bench::add_product_gradient_rows},
     {"Other derivatives", bench::add_other_gradient_rows},
-    {"Array expressions", bench::add_array_rows},  {"Training", bench::add_training_rows},
+    {"Array expressions", bench::add_array_rows},
+    {"Training", bench::add_training_rows},
     {"ONNX models", bench::add_model_rows},
 };
 

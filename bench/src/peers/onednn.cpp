@@ -28,6 +28,7 @@ using Memories = std::vector<std::pair<int, dnnl::memory>>;
 auto executing(const dnnl::engine& engine, const dnnl::primitive& primitive,
                const Memories& memories, std::int64_t calls, const std::any& kept) {
   std::vector<dnnl_exec_arg_t> bound;
+  bound.reserve(memories.size());
   for (const auto& [role, memory] : memories) {
     bound.push_back({role, memory.get()});
   }
@@ -51,6 +52,7 @@ dnnl::memory memory_of(const dnnl::engine& engine, const graft::Tensor& tensor) 
 Runner runner_of(const dnnl::engine& engine, const dnnl::primitive& primitive,
                  const std::vector<Argument>& arguments, std::int64_t calls) {
   Memories memories;
+  memories.reserve(arguments.size());
   for (const auto& [role, tensor] : arguments) {
     memories.emplace_back(role, memory_of(engine, tensor));
   }
