@@ -105,7 +105,13 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
     if (lines > kCachedLines) mapping.cycles += kLineCycles * lines * real(volume(mapping.batch));
   }
   constexpr double kStagingCall = 300;
-  if (mapping.stages_c) mapping.cycles += kStagingCall + real(volume(mapping.outputs));
+  // More results than this are staged by several threads, and move from core to core.
+  constexpr Index kNearResults = 1 << 15;
+  constexpr double kFarCycles = 3;
+  const Index results = volume(mapping.outputs);
+  if (mapping.stages_c) {
+    mapping.cycles += kStagingCall + real(results) * (results > kNearResults ? kFarCycles : 1);
+  }
 }
 
 }  // namespace graft::native
