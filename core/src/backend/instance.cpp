@@ -106,6 +106,10 @@ std::unique_lock<std::recursive_mutex> Instance::take_turn(bool uses_queue) {
                     "host backend, or fork before the device's first use",
                     info_.name));
   }
+  return lock_for(uses_queue);
+}
+
+std::unique_lock<std::recursive_mutex> Instance::lock_for(bool uses_queue) {
   std::unique_lock turn(mutex_, std::defer_lock);
   if (is_serial() || (uses_queue && queue_.wait)) turn.lock();
   return turn;
@@ -162,7 +166,7 @@ void* Instance::allocate(std::size_t bytes) {
 
 void Instance::release(void* memory) noexcept {
   if (is_inherited()) return;
-  const auto turn = take_turn(false);
+  const auto turn = lock_for(false);
   memory_.release(backend_.table.state, memory);
 }
 

@@ -116,6 +116,7 @@ class Instance : public std::enable_shared_from_this<Instance> {
 
   /// Throws if it is inherited.
   std::unique_lock<std::recursive_mutex> take_turn(bool uses_queue);
+  std::unique_lock<std::recursive_mutex> lock_for(bool uses_queue);
   std::exception_ptr finish_batch();
   void read_capabilities();
   void read_devices();

@@ -87,9 +87,9 @@ template <bool Exactly>
     const Tensor& tensor = *tensors[i];
     const Storage* storage = TensorAccess::storage(tensor);
     if (!storage) return false;
-    if (expected.layout_key == 0 || expected.layout_key != TensorAccess::layout_key(tensor)) {
-      if (!fits(operands_[i], tensor, Exactly ? 0 : memory_alignment_)) return false;
-    }
+    const bool has_key =
+        expected.layout_key != 0 && expected.layout_key == TensorAccess::layout_key(tensor);
+    if (!has_key && !fits(operands_[i], tensor, Exactly ? 0 : memory_alignment_)) return false;
     const bool must_agree = Exactly || (expected.constant && needs_frozen);
     if (must_agree && storage->is_constant() != expected.constant) return false;
     for (std::uint32_t rivals = expected.rivals; rivals != 0; rivals &= rivals - 1) {
