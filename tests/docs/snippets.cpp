@@ -74,8 +74,8 @@ void assembling(const Runtime& runtime, const Array& images, const Array& prompt
 
 namespace typed_manual {
 
-namespace nn = graft::nn;
-using graft::Array;
+namespace nn = graft::nn;  // NOLINT(misc-unused-alias-decls): the blocks use both.
+using graft::Array;        // NOLINT(misc-unused-using-decls)
 
 #include <layers_2.inc>
 #include <layers_4.inc>

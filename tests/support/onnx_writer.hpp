@@ -15,11 +15,11 @@ using Ints = std::vector<std::int64_t>;
 enum Type : std::int64_t {
   kFloat = 1,
   kInt64 = 7,
-  kString,
-  kBool,
-  kFloat16,
+  kString = 8,
+  kBool = 9,
+  kFloat16 = 10,
   kBFloat16 = 16,
-  kFloat8
+  kFloat8 = 17
 };
 
 /// A field of text or a message. Joining fields makes a message.

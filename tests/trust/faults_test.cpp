@@ -16,7 +16,7 @@ constexpr std::array kCalls{"allocate", "upload", "download", "prepare", "pack",
 /// that passes through the host.
 class Work {
  public:
-  explicit Work(const Runtime& runtime) : runtime_(runtime) {}
+  explicit Work(Runtime runtime) : runtime_(std::move(runtime)) {}
 
   /// Whatever is read must be right, even straight after a failure.
   std::vector<std::string> attempt() const {

@@ -136,9 +136,7 @@ Array::Array(Tensor tensor) {
 }
 
 const detail::Node& Array::node() const {
-  if (!node_)
-    throw Error(
-        "an array is used that holds nothing: it was never given a value, or was moved or donated");
+  if (!node_) throw Error("an array is used that holds nothing; it may have been moved or donated");
   return *node_;
 }
 

@@ -37,7 +37,7 @@ class ProgramCache {
 
 template <class T>
 void append_bytes(std::string& key, const T& value) {
-  key.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  key.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
 inline void append_dims(std::string& key, const Dims& dims) {

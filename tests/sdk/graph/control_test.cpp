@@ -382,6 +382,7 @@ TEST_CASE("a loop's weights are packed afresh at each call, from any thread") {
   const auto expected = compile(runtime, run(unrolled));
   std::array<double, 3> errors{};
   std::vector<std::jthread> threads;
+  threads.reserve(errors.size());
   for (double& error : errors) {
     threads.emplace_back([&] {
       std::mt19937 random(&error - errors.data());
@@ -502,7 +503,7 @@ TEST_CASE("a loop or a branch that makes no sense is refused where it is written
   CHECK_THROWS_WITH(fold(keep, x, Arrays{}), ContainsSubstring("pass arange(count)"));
   CHECK_THROWS_WITH(fold([](int count, A /*slice*/) { return count + 1; }, 0, x),
                     ContainsSubstring("what changes must be an Array"));
-  const auto same = [&] { return x; };
+  const auto same = [&] { return Array(x); };
   CHECK_THROWS_WITH(cond(x > 0, same, same), ContainsSubstring("must be one bool"));
   CHECK_THROWS_WITH(cond(sum(x) > 0, same, [&] { return sum(x); }),
                     ContainsSubstring("the result for false is float32 []"));

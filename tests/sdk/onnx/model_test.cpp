@@ -93,6 +93,7 @@ TEST_CASE("an input that decides a shape is never stale, from any thread") {
   std::vector<std::int64_t> sizes(8);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(sizes.size());
     for (std::int64_t i = 0; i < 8; ++i) {
       threads.emplace_back(
           [&, i] { sizes[i] = session.run({{"n", Array::from({1}, {i % 4})}}).at("y").size(); });

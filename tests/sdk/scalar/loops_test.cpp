@@ -12,7 +12,7 @@ using s::From;
 Numbers inputs() { return {0.3, -0.7, 1.1, 0.4, 0.9}; }
 
 /// Its order matters.
-constexpr auto kStep = [](auto state, auto x) { return s::sin(state * x) + state / 2 + x; };
+constexpr auto kStep = [](auto state, auto x) { return s::sin(state * x) + state / 2.0 + x; };
 
 /// How many indices of the tape `work` takes.
 template <class Work>

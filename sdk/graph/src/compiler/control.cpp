@@ -229,6 +229,7 @@ std::vector<Location> add_loop(PlanBuilder& plan, const Loop& loop, const Contro
   if (!made) made = LoopPlanner(plan, loop, request, place(plan.runtime, graph)).add(declined);
 
   std::vector<Location> results;
+  results.reserve(request.results.size());
   auto next_stacked = made->stacked.begin();
   for (const std::size_t index : request.results) {
     results.push_back(index < loop.carries ? made->last[index] : *next_stacked++);

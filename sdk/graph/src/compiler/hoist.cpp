@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graft/graph/views.hpp>
+#include <ranges>
 
 #include "operations/elementwise.hpp"
 
@@ -114,8 +115,8 @@ class Hoister {
       steps.push_back(at(id));
     }
     TermId result = base;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      result = add({step->operation, {result}, at(base).dtype, step->shape});
+    for (const Term& step : std::views::reverse(steps)) {
+      result = add({step.operation, {result}, at(base).dtype, step.shape});
     }
     return result;
   }

@@ -67,7 +67,7 @@ std::uint64_t number_of(const StoredArrays& stored, const std::string& key, std:
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || value > limit) {
-    stored.refuse(fmt::format("its \"{}\" is \"{}\", which is no count", key, text));
+    stored.refuse(fmt::format(R"(its "{}" is "{}", which is no count)", key, text));
   }
   return value;
 }

@@ -97,7 +97,7 @@ void Scope::update(const std::string& name, const Array& value) const {
 }
 
 void Scope::adopt(const Variable& variable) const {
-  if (!pass_->maker || find(*pass_, prefix_ + variable.name)) return;
+  if (pass_->maker == nullptr || find(*pass_, prefix_ + variable.name) != nullptr) return;
   const bool freezes = frozen_ && variable.role == Role::trained;
   pass_->variables.push_back(
       {prefix_ + variable.name, freezes ? Role::frozen : variable.role, variable.value});

@@ -63,7 +63,7 @@ Array triangle(const Node& node) {
 
 Array indicator(const Node& node) {
   expect(node[1].size() == 1 && node[2].size() == 2, "it needs one depth, and two values");
-  const std::int64_t depth = node.value_of(cast(node[1], DType::i64)).item<std::int64_t>();
+  const auto depth = node.value_of(cast(node[1], DType::i64)).item<std::int64_t>();
   const std::int64_t axis = node.integer("axis", -1);
   const Array labels = expand_dims(cast(node[0], DType::i64), axis);
   const Array hot =

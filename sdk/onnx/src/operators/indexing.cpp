@@ -126,6 +126,7 @@ Array nonzero(const Node& node) {
   const Array& x = node[0];
   const Array positions = true_positions(node, x);
   std::vector<Array> coordinates;
+  coordinates.reserve(x.rank());
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     coordinates.push_back(fmod(positions / size_between(x, axis + 1), x.shape()[axis]));
   }

@@ -9,7 +9,15 @@ namespace {
 
 using Arrays = std::vector<Array>;
 
-enum Input : std::size_t { kX, kW, kR, kBias, kLengths, kFirstState, kPeepholes = 7 };
+enum Input : std::size_t {
+  kX = 0,
+  kW = 1,
+  kR = 2,
+  kBias = 3,
+  kLengths = 4,
+  kFirstState = 5,
+  kPeepholes = 7
+};
 
 /// One of the functions that a cell applies. `alpha` and `beta` hold the defaults of those it
 /// takes.

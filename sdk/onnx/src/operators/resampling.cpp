@@ -117,6 +117,15 @@ std::vector<double> scales_of(const Node& node) {
   return node.has(input) ? node.known_reals(input) : node.attribute("scales").reals;
 }
 
+/// Where each axis starts and then where each ends, as shares of its length.
+std::vector<double> crop_of(const Node& node, std::size_t axes) {
+  std::vector<double> crop(axes, 0);
+  crop.resize(2 * axes, 1);
+  if (transformation_of(node) == "tf_crop_and_resize") crop = node.known_reals(1);
+  expect(crop.size() == 2 * axes, "roi needs two numbers for each axis");
+  return crop;
+}
+
 std::vector<Stretch> stretches_of(const Node& node) {
   const Array& x = node[0];
   const Axes axes =
@@ -134,9 +143,7 @@ std::vector<Stretch> stretches_of(const Node& node) {
     scales.assign(scales.size(),
                   policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
   }
-  const bool crops = transformation_of(node) == "tf_crop_and_resize";
-  const std::vector<double> crop = crops ? node.known_reals(1) : std::vector<double>{};
-  expect(!crops || crop.size() == 2 * axes.size(), "roi needs two numbers for each axis");
+  const std::vector<double> crop = crop_of(node, axes.size());
 
   std::vector<Stretch> stretches;
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -149,7 +156,7 @@ std::vector<Stretch> stretches_of(const Node& node) {
     stretches.push_back(
         {static_cast<std::int64_t>(resolve_axis(axes[i], x.rank())), from,
          sizes.empty() || keeps_aspect ? static_cast<std::int64_t>(rounded) : sizes[i], scales[i],
-         crops ? crop[i] : 0, crops ? crop[axes.size() + i] : 1});
+         crop[i], crop[axes.size() + i]});
   }
   return stretches;
 }

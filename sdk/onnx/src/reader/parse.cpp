@@ -13,17 +13,42 @@
 namespace graft::onnx::detail {
 namespace {
 
-// clang-format off
 enum class ModelField { graph = 7, opset = 8, function = 25 };
 enum class GraphField { node = 1, initializer = 5, input = 11, output = 12, sparse = 15 };
-enum class NodeField { input = 1, output, name, type, attribute, domain = 7, overload };
-enum class FunctionField { name = 1, input = 4, output, node = 7, opset = 9, domain, fallback,
-                           overload = 13 };
-enum class AttributeField { name = 1, real, integer, text, tensor, graph, reals, integers, texts,
-                            type = 20, reference };
-enum class AttributeType { real = 1, integer, text };
-enum class TypeField { tensor = 1, sequence = 4, map, opaque = 7, sparse, optional };
-// clang-format on
+enum class NodeField {
+  input = 1,
+  output = 2,
+  name = 3,
+  type = 4,
+  attribute = 5,
+  domain = 7,
+  overload = 8
+};
+enum class FunctionField {
+  name = 1,
+  input = 4,
+  output = 5,
+  node = 7,
+  opset = 9,
+  domain = 10,
+  fallback = 11,
+  overload = 13
+};
+enum class AttributeField {
+  name = 1,
+  real = 2,
+  integer = 3,
+  text = 4,
+  tensor = 5,
+  graph = 6,
+  reals = 7,
+  integers = 8,
+  texts = 9,
+  type = 20,
+  reference = 21
+};
+enum class AttributeType { unknown, real, integer, text };
+enum class TypeField { tensor = 1, sequence = 4, map = 5, opaque = 7, sparse = 8, optional = 9 };
 
 /// The domain, name and overload of a function, or of what a node calls.
 using Callee = std::array<std::string_view, 3>;

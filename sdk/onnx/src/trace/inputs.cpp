@@ -11,8 +11,8 @@ namespace {
 
 bool fits(const Port& port, const Array& given) {
   // Arithmetic on halves gives float32, so that may stand for them.
-  if (given.dtype() != port.dtype && !(is_half(port.dtype) && given.dtype() == DType::f32))
-    return false;
+  const bool is_widened = is_half(port.dtype) && given.dtype() == DType::f32;
+  if (given.dtype() != port.dtype && !is_widened) return false;
   const auto allows = [](const Dimension& axis, std::int64_t extent) {
     return axis.size.value_or(extent) == extent;
   };

@@ -76,6 +76,7 @@ struct LoopEntry {
   static void pull_back(const Jacobian& jacobian, const std::array<T, kRows>& rows,
                         std::array<T, kColumns>& columns) {
     unrolled<kColumns>([&](auto column) {
+      // NOLINTNEXTLINE(misc-redundant-expression): only where the two bounds are equal.
       if (column < kStates || column >= kShared) columns[column] = empty_sum<T>();
     });
     unrolled<kRows>([&](auto row) {
