@@ -43,7 +43,8 @@ struct Layer {
 
   /// Those of the direct method, so Winograd's can pass the ceiling.
   double operations() const {
-    return static_cast<double>(2 * graft::element_count(y()) * (channels / groups) * taps * taps);
+    const std::int64_t terms = channels / groups * taps * taps;
+    return static_cast<double>(2 * graft::element_count(y()) * terms);
   }
 };
 

@@ -41,6 +41,7 @@ NumberOf<Range> with_sharing(const Range& x) {
 
 template <scalar::From kFrom>
 constexpr auto kScalarFold =
+    // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes kFrom for one.
     [](const auto& x, Numbers /*data*/) { return scalar::fold(kTimes, 1.0, x, kFrom); };
 
 template <graft::From kFrom>

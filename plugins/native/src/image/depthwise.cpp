@@ -1,5 +1,6 @@
 #include "image/depthwise.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace graft::native {
@@ -8,7 +9,7 @@ namespace {
 /// [taps..., channels]
 Layout taps_first(const Layout& w) {
   Axes order = Axes::iota(w.rank());
-  std::rotate(order.begin(), order.begin() + 1, order.end());
+  std::ranges::rotate(order, order.begin() + 1);
   return Layout::dense(w.dtype, w.shape, order);
 }
 
@@ -42,8 +43,8 @@ Depthwise::Depthwise(const ConvolutionGeometry& geometry, const Machine& machine
   cut_boxes();
 
   const Index channels = weights_.shape[0];
-  const double cycles = static_cast<double>(geometry.y.size()) *
-                        static_cast<double>(weights_.size() / channels) /
+  const Index taps = weights_.size() / channels;
+  const double cycles = static_cast<double>(geometry.y.size()) * static_cast<double>(taps) /
                         static_cast<double>(machine.floats(weights_.dtype).lanes);
   const bool sums = geometry.pass == Pass::filter_gradient;
   task_count_ = sums ? split_count(cycles) : machine.task_count(cycles);

@@ -69,30 +69,35 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
     return;
   }
   const Range depth_blocks = next_share(blocking_.depth_blocks, blocking_.splits);
-  const Index block_tiles = even_size(tiles.size(), blocking_.block_tiles);
+  const Share share{tiles, strips, depth_blocks, even_size(tiles.size(), blocking_.block_tiles)};
 
   matrix_ = batch.first - 1;
   for_each_position(plan_.batch, batch, [&](const Offsets& at, Index /*turn*/) {
     ++matrix_;
-    const std::byte* const b = operands.b + at[kB] * floats_.bytes;
     strip_.c = c + at[kC] * floats_.bytes;
-    for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
-      for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
-        const bool is_last = block + 1 == depth_blocks.last;
-        const Sequel now = is_last ? sequel : Sequel{};
-        strip_.ending = now.ending;
-        follower_ = now.follower;
-        strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
-        strip_.b = block_of_b(tiles.piece(tile, block_tiles), block, b);
-        fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
-                    is_last ? depth_blocks.first : block + 1, b, strips.size());
-        for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
-          multiply_block(strips.piece(strip, blocking_.block_strips),
-                         operands.a + at[kA] * floats_.bytes);
-        }
+    multiply_matrix(share, operands.a + at[kA] * floats_.bytes, operands.b + at[kB] * floats_.bytes,
+                    sequel);
+  });
+}
+
+void Worker::multiply_matrix(const Share& share, const std::byte* a, const std::byte* b,
+                             Sequel sequel) {
+  const auto& [tiles, strips, depth_blocks, block_tiles] = share;
+  for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
+    for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
+      const bool is_last = block + 1 == depth_blocks.last;
+      const Sequel now = is_last ? sequel : Sequel{};
+      strip_.ending = now.ending;
+      follower_ = now.follower;
+      strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
+      strip_.b = block_of_b(tiles.piece(tile, block_tiles), block, b);
+      fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
+                  is_last ? depth_blocks.first : block + 1, b, strips.size());
+      for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
+        multiply_block(strips.piece(strip, blocking_.block_strips), a);
       }
     }
-  });
+  }
 }
 
 /// Lists a group of small matrices as the tiles of one, since a call for each would cost a third as

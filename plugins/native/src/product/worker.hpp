@@ -59,6 +59,12 @@ class Worker {
     Index b_lanes[Blocking::kMaxVectors * kMaxLanes];
   };
 
+  /// A task's part of each of its matrices.
+  struct Share {
+    Range tiles, strips, depth_blocks;
+    Index block_tiles;
+  };
+
   void list_steps(Index depth_block);
   void list_vector_steps(Range steps);
   void list_rows(Range strips);
@@ -66,6 +72,7 @@ class Worker {
   void list_b_lanes(Range vectors);
   const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
   void fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips);
+  void multiply_matrix(const Share& share, const std::byte* a, const std::byte* b, Sequel sequel);
   void multiply_groups(Range batch, const Operands& operands);
   void multiply_block(Range strips, const std::byte* a);
 

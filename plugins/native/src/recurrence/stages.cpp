@@ -1,7 +1,9 @@
 #include "recurrence/stages.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <map>
+#include <ranges>
 
 #include "elementwise/plain_loops.hpp"
 #include "loops/workspace.hpp"
@@ -135,8 +137,9 @@ void add_single_steps(const std::vector<Value>& values, std::span<const std::siz
   const auto has_step = [&](std::size_t member) {
     return single_step(values[member].opcode, values[member].dtype, 0) != nullptr;
   };
-  const auto last = std::find_if(computed.rbegin(), computed.rend(), has_step);
-  if (last == computed.rend()) return;
+  const auto backwards = std::views::reverse(computed);
+  const auto last = std::ranges::find_if(backwards, has_step);
+  if (last == backwards.end()) return;
   stage.latest = values[*last].place;
   stage.latest.offset -= stage.latest.bytes;
   Stages::Place latest = stage.latest;
