@@ -40,7 +40,8 @@ bool started_device_before_fork(const std::filesystem::path& plugin) {
   Starts& starts = Starts::all();
   const std::lock_guard lock(starts.mutex);
   if (starts.generations.empty()) return false;
-  const auto start = starts.generations.find(weakly_canonical(plugin));
+  std::error_code unreadable;  // Opening it will say why.
+  const auto start = starts.generations.find(weakly_canonical(plugin, unreadable));
   return start != starts.generations.end() && start->second != process_generation();
 }
 

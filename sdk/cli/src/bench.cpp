@@ -35,9 +35,9 @@ int bench(CommandLine& line) {
   const auto& runs = line.integer("runs", 0, "how many runs to time; 0 is a second's worth", 0);
   const auto& trace = line.path("trace", "", "write each step's time to this file, for Perfetto");
   line.parse();
-  options.protect_from(trace);
   const Runtime runtime{line.config()};
   const Workload workload = options.load();
+  options.protect_from(trace, workload.model, config_file_of(line));
 
   const double start = now();
   Trial trial(runtime, workload);

@@ -24,9 +24,9 @@ int run(CommandLine& line) {
   const auto& file = line.path("output", "", "the safetensors file that gets every output");
   line.parse();
   if (file.empty()) throw UsageError("--output is missing: the safetensors file to write");
-  options.protect_from(file);
   const Runtime runtime{line.config()};
   const Workload workload = options.load();
+  options.protect_from(file, workload.model, config_file_of(line));
 
   io::TensorFile stored;
   Json listed = Json::array();

@@ -99,7 +99,8 @@ int tune(CommandLine& line) {
       line.path("output", "", "the config file to write, or to change the routing of");
   line.parse();
   if (file.empty()) throw UsageError("--output is missing: the config file to write");
-  options.protect_from(file);
+  const Workload workload = options.load();
+  options.protect_from(file, workload.model);
   Config config = line.config();
   const bool is_new = !exists(file);
   if (!is_new && !line.config_flags().config) {
@@ -108,12 +109,16 @@ int tune(CommandLine& line) {
     flags.config = file;
     config = Config::load(flags);
   }
+  if (!is_new && config.origin_of("backends") == "GRAFT_BACKENDS") {
+    throw UsageError(fmt::format(
+        "GRAFT_BACKENDS would replace the backends and routes in {}; unset it, or give --backends",
+        file.string()));
+  }
   std::string text = is_new ? other_settings(config) : text_of_config(file);
   if (!is_directory(absolute(file).parent_path())) {
     throw io::FileError(fmt::format("{}: its folder does not exist", file.string()));
   }
 
-  const Workload workload = options.load();
   Tuning tuning = tune_routing(config, candidates_of(config), workload);
 
   if (!is_new) text = text_of_config(file);  // It may have been edited meanwhile.

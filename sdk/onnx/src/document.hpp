@@ -67,6 +67,7 @@ struct SlotFacts {
 
 struct Document {
   std::string source;  ///< What messages call the model.
+  std::vector<std::filesystem::path> external_files;
   Graph graph;
   std::vector<SlotFacts> slots;
   std::vector<Array> tensors;  ///< With halves as float32.

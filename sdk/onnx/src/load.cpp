@@ -63,9 +63,10 @@ void list_ports(Document& document) {
 }
 
 void list_weights(Document& document) {
-  // PyTorch's older exporter stores equal tensors once, and passes them on through Identity.
+  // PyTorch's older exporter stores equal tensors once, and passes them on through Identity. A
+  // model of halves may pass its statistics through Cast.
   for (auto node = document.graph.nodes.rbegin(); node != document.graph.nodes.rend(); ++node) {
-    if (!node->standard || node->type != "Identity") continue;
+    if (!node->standard || (node->type != "Identity" && node->type != "Cast")) continue;
     const detail::Slot from = node->inputs[0].slot;
     const detail::Slot to = node->outputs[0].slot;
     if (from != detail::kOmitted && to != detail::kOmitted && document.slots[to].is_setting) {
@@ -92,7 +93,9 @@ std::shared_ptr<const Document> read_document(const std::string& name,
     document->graph = std::move(parsed.graph);
     document->slots = detail::link(document->graph);
     list_ports(*document);
-    for (Tensor& tensor : detail::read_data(parsed.tensors, source, true)) {
+    detail::Data data = detail::read_data(parsed.tensors, source, true);
+    document->external_files = std::move(data.external_files);
+    for (Tensor& tensor : data.tensors) {
       document->tensors.emplace_back(std::move(tensor));
     }
     list_weights(*document);
@@ -124,7 +127,7 @@ Tensor read_tensor(const std::filesystem::path& file) {
       throw Malformed("Graft lacks the type " + detail::type_name(stored.type));
     }
     if (stored.too_many_axes) throw Malformed("it has more than 8 axes");
-    return detail::read_data({&stored, 1}, source, false)[0].clone();
+    return detail::read_data({&stored, 1}, source, false).tensors[0].clone();
   });
 }
 

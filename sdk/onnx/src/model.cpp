@@ -13,6 +13,9 @@ Model::Model(std::shared_ptr<const detail::Document> document) : document_(std::
 const std::vector<Port>& Model::inputs() const { return document_->inputs; }
 const std::vector<Port>& Model::optional_inputs() const { return document_->optional_inputs; }
 const std::vector<Port>& Model::outputs() const { return document_->outputs; }
+const std::vector<std::filesystem::path>& Model::external_files() const {
+  return document_->external_files;
+}
 const std::vector<std::string>& Model::weight_names() const { return document_->weight_names; }
 
 std::vector<Array> Model::operator()(const std::vector<Array>& inputs) const {

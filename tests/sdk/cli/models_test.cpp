@@ -52,6 +52,24 @@ TEST_CASE_METHOD(ModelSite, "a missing, misnamed or misshapen input says what th
              ContainsSubstring("[batch,length] has open sizes") && ContainsSubstring("--shape"));
 }
 
+TEST_CASE_METHOD(ModelSite, "no command replaces a model's data, or a config's routing unasked") {
+  write("weights.bin", "1234");
+  write("e.onnx", model(graph({}, {port("w", {"1"})}, {}, {external("w", {1}, "weights.bin")})));
+  write("a.ini", "backends = absent?, native\n");
+  CHECK(graft("run e.onnx --output weights.bin") == 2);
+  CHECK(graft("bench e.onnx --config a.ini --trace a.ini") == 2);
+  CHECK(graft("run e.onnx --output a.ini", "GRAFT_CONFIG=a.ini") == 2);
+  CHECK(graft("tune m.onnx --output a.ini", "GRAFT_BACKENDS=native") == 2);
+  CHECK(contents_of(path() / "weights.bin") == "1234");
+  CHECK(contents_of(path() / "a.ini") == "backends = absent?, native\n");
+}
+
+TEST_CASE_METHOD(ModelSite, "an input's path may hold an equals sign") {
+  write("lr=0.1/x.npy", contents_of(path() / "x.npy"));
+  CHECK(graft("run m.onnx --input lr=0.1/x.npy --output y") == 0);
+  CHECK(graft("run m.onnx --input x=lr=0.1/x.npy --output y") == 0);
+}
+
 TEST_CASE_METHOD(ModelSite, "wrong usage is status 2, and harms no file") {
   for (const std::string command :
        {"run", "run m.onnx --input x=x.npy", "tune m.onnx", "bench m.onnx --shape x=1,eight",
@@ -136,13 +154,14 @@ TEST_CASE_METHOD(ModelSite,
   write("graft.ini",
         "\xEF\xBB\xBF# Notes\r\nthreads = 1\r\nBackends = planted, absent?, native  # "
         "why\r\n[Route]\r\n"
-        "gemm = planted\r\n" +
+        "gemm = planted\r\nlrn = planted, native\r\n" +
             rest);
   for (int turn = 0; turn < 2; ++turn) {
     const Json result = json("tune m.onnx --input x=x.npy --output graft.ini");
     const std::string text = contents_of(path() / "graft.ini");
     CHECK(text.starts_with("\xEF\xBB\xBF# Notes\r\nthreads = 1\r\n# why\r\n"));
     CHECK(text.ends_with(rest));
+    CHECK(result.at("routes").at("lrn") == Json{"planted", "native"});
     CHECK_THAT(text, ContainsSubstring(" ms  backends = ") && ContainsSubstring("absent?"));
     CHECK(text.find("Measured by") == text.rfind("Measured by"));
     for (const Json& step : json("explain m.onnx --input x=x.npy --config graft.ini").at("steps")) {

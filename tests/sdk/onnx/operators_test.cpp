@@ -37,6 +37,42 @@ TEST_CASE(
   CHECK(parsed(bytes).weight_names() == std::vector<std::string>{"w", "b", "scale", "shift"});
 }
 
+TEST_CASE("batch statistics are no weights behind a cast or in a function") {
+  const List all{"x", "scale", "shift", "mean", "variance"};
+  const Bytes function = field(1, "Norm") + fields(4, all) + field(5, "y") +
+                         field(7, node("BatchNormalization", all, {"y"})) + field(10, "own");
+  const Bytes body = graph({port("x", {"1", "1"})}, {port("y", {})},
+                           {node("Cast", {"stored"}, {"mean"}, {field(1, "to") + field(3, kFloat)}),
+                            node("Norm", all, {"y"}) + field(7, "own")},
+                           {floats("scale", {1}, {1}), floats("shift", {1}, {0}),
+                            floats("stored", {1}, {0}), floats("variance", {1}, {1})});
+  CHECK(parsed(model(body) + field(25, function)).weight_names() == List{"scale", "shift"});
+}
+
+TEST_CASE("the nearest pixel is found although a scale is inexact") {
+  const List attributes{text_attribute("coordinate_transformation_mode", "asymmetric"),
+                        text_attribute("nearest_mode", "floor")};
+  const Bytes body = graph({port("x", {"10"})}, {port("y", {})},
+                           {node("Resize", {"x", "", "scale"}, {"y"}, attributes)},
+                           {floats("scale", {1}, {0.8F})});
+  CHECK(output_of(model(body), {{"x", arange(10, DType::f32)}}).to_vector<float>() ==
+        Floats{0, 1, 2, 3, 5, 6, 7, 8});
+}
+
+TEST_CASE("ceil_mode holds with auto_pad VALID") {
+  const List attributes{ints_attribute("kernel_shape", {2}), ints_attribute("strides", {2}),
+                        text_attribute("auto_pad", "VALID"), field(1, "ceil_mode") + field(3, 1)};
+  const Bytes body = graph({port("x", {"1", "1", "5"})}, {port("y", {})},
+                           {node("MaxPool", {"x"}, {"y"}, attributes)});
+  CHECK(output_of(model(body), {{"x", floats_of({1, 1, 5}, {1, 2, 3, 4, 5})}}).to_vector<float>() ==
+        Floats{2, 4, 5});
+}
+
+TEST_CASE("an operator that trains by default before opset 7 is refused") {
+  const Bytes body = graph({port("x", {"1"})}, {port("y", {})}, {node("Dropout", {"x"}, {"y"})});
+  CHECK_THROWS_WITH(parsed(model(body, 6)), ContainsSubstring("Dropout with is_test = 0"));
+}
+
 TEST_CASE("TopK sorts as a stable sort does, at any length") {
   std::mt19937 random(1);
   for (const std::int64_t length : {1, 2, 7, 33, 100}) {

@@ -61,9 +61,9 @@ class Tuner {
   }
 
   Tuning run(const std::vector<std::string>& candidates) && {
-    const std::vector<std::string> listed = tuning_.best.backends;
+    const Routing plain = without_measured_routes();
     for (const std::string& entry : candidates) {
-      consider({led_by(entry, listed)});
+      consider({led_by(entry, plain.backends), plain.routes, plain.lower});
     }
     for (const std::string& capability : families_used()) {
       for (const std::string& entry : candidates) {
@@ -82,6 +82,18 @@ class Tuner {
   }
 
  private:
+  /// What the user has set for capabilities that the model does not use is not ours to change.
+  Routing without_measured_routes() const {
+    Routing routing = tuning_.best;
+    for (const std::string& family : families_used()) {
+      routing.routes.erase(family);
+    }
+    for (const StepInfo& step : best_.call().program.steps()) {
+      routing.routes.erase(step.capability);
+    }
+    return routing;
+  }
+
   Routing routed(const std::string& capability, const std::string& entry) const {
     Routing routing = tuning_.best;
     routing.routes[capability] = led_by(entry, routing.backends);

@@ -18,10 +18,14 @@ using Sizes = std::map<std::string, std::int64_t>;
 /// input needs no name.
 std::pair<std::string, std::string> assignment(const std::string& option, const std::string& text,
                                                const onnx::Model& model) {
-  std::size_t end = text.find('=');
+  std::error_code absent;
+  const bool is_file = model.inputs().size() == 1 && std::filesystem::exists(text, absent);
+  std::size_t end = is_file ? std::string::npos : text.find('=');
   for (const auto* ports : {&model.inputs(), &model.optional_inputs()}) {
     for (const onnx::Port& port : *ports) {
-      if (text.starts_with(port.name + "=")) end = std::max(end, port.name.size());
+      if (text.starts_with(port.name + "=")) {
+        end = end == std::string::npos ? port.name.size() : std::max(end, port.name.size());
+      }
     }
   }
   if (end != std::string::npos) return {text.substr(0, end), text.substr(end + 1)};
@@ -165,17 +169,25 @@ Workload ModelOptions::load() const {
   return workload;
 }
 
-void ModelOptions::protect_from(const std::filesystem::path& output) const {
-  std::vector<std::string> sources{file, file + ".data", file + "_data"};
+void ModelOptions::protect_from(const std::filesystem::path& output, const onnx::Model& model,
+                                const std::filesystem::path& config) const {
+  std::vector<std::filesystem::path> sources = model.external_files();
+  sources.insert(sources.end(), {file, config});
   for (const std::string& text : inputs_) {
-    sources.push_back(text.substr(text.find('=') + 1));
+    sources.emplace_back(assignment("input", text, model).second);
   }
-  for (const std::string& source : sources) {
+  for (const std::filesystem::path& source : sources) {
     if (std::error_code absent; equivalent(output, source, absent)) {
-      throw UsageError(
-          fmt::format("writing {} would replace {}; name another file", output.string(), source));
+      throw UsageError(fmt::format("writing {} would replace {}; name another file",
+                                   output.string(), source.string()));
     }
   }
+}
+
+std::filesystem::path config_file_of(const CommandLine& line) {
+  const char* named =
+      std::getenv("GRAFT_CONFIG");  // NOLINT(concurrency-mt-unsafe): never set here.
+  return line.config_flags().config.value_or(named ? named : "");
 }
 
 Trial::Trial(const Runtime& runtime, const Workload& workload)

@@ -13,6 +13,9 @@ struct Workload {
   double load_seconds = 0;
 };
 
+/// The file that the flag or the variable names, or an empty path.
+std::filesystem::path config_file_of(const CommandLine& line);
+
 /// The argument MODEL, and the options --input and --shape.
 class ModelOptions {
  public:
@@ -22,8 +25,10 @@ class ModelOptions {
   ModelOptions(CommandLine& line, Absent absent);
 
   Workload load() const;
-  /// Throws UsageError if writing this file would replace the model or an input.
-  void protect_from(const std::filesystem::path& output) const;
+  /// Throws UsageError if writing this file would replace the model, its data, an input or
+  /// `config`.
+  void protect_from(const std::filesystem::path& output, const onnx::Model& model,
+                    const std::filesystem::path& config = {}) const;
 
   const std::string& file;
 

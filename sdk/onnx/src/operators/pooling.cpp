@@ -11,7 +11,7 @@ namespace {
 struct Pooling : SlidingWindow {
   explicit Pooling(const Node& node) : SlidingWindow(node), overhang(Dims::filled(taps.size(), 0)) {
     fit(node);
-    if (!node.flag("ceil_mode") || node.text("auto_pad", "NOTSET") != "NOTSET") return;
+    if (!node.flag("ceil_mode") || node.text("auto_pad", "NOTSET").starts_with("SAME")) return;
     for (std::size_t axis = 0; axis < taps.size(); ++axis) {
       const std::int64_t end = before[axis] + node[0].shape()[2 + axis];
       const std::int64_t slack = end + after[axis] - reach(axis);

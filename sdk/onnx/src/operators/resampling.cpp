@@ -72,7 +72,9 @@ Array nearest(const Node& node, const Array& x, const Stretch& stretch,
   const std::string mode =
       node.text("nearest_mode", node.opset() < 11 ? oldest : "round_prefer_floor");
   Integers indices;
-  for (const double position : positions) {
+  for (const double exact : positions) {
+    // A scale has only float32's precision, and 4 / 0.8 must still be 5.
+    const double position = std::abs(exact) < 0x1p22 ? static_cast<float>(exact) : exact;
     double index = mode == "floor" ? std::floor(position) : std::ceil(position);
     if (mode == "round_prefer_floor") index = std::ceil(position - 0.5);
     if (mode == "round_prefer_ceil") index = std::floor(position + 0.5);

@@ -2,6 +2,7 @@
 
 #include <graft/io/file.hpp>
 #include <map>
+#include <vector>
 
 namespace graft::onnx::detail {
 
@@ -14,6 +15,8 @@ class ExternalData {
   void claim(std::string_view location, std::uint64_t offset, std::uint64_t bytes);
   /// Reads what has been claimed.
   void read(std::string_view location, std::uint64_t offset, std::span<std::byte> target) const;
+  /// Those that have been claimed.
+  std::vector<std::filesystem::path> files() const;
 
  private:
   struct Usage {

@@ -42,6 +42,10 @@ void Findings::check_node(NodeRecord& node, std::string_view domain) {
     add(fmt::format("the operator {} before opset {}", node.type, node.standard->since));
     return;
   }
+  if (node.opset < 7 && node.standard->choices_for("is_test") &&
+      std::ranges::count(node.attributes, "is_test", &Attribute::name) == 0) {
+    add(fmt::format("{} with is_test = 0, its default before opset 7", node.type));
+  }
   check_counts(node);
   for (std::size_t i = node.standard->outputs; i < node.outputs.size(); ++i) {
     if (node.outputs[i].name.empty()) continue;

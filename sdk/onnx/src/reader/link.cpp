@@ -111,7 +111,13 @@ class Linker {
     for (const Attribute& attribute : node.attributes) {
       if (attribute.graph) link(*attribute.graph, &scope);
     }
-    if (node.function) link(*node.function, nullptr);
+    if (!node.function) return;
+    link(*node.function, nullptr);
+    const std::vector<Declaration>& own = node.function->inputs;
+    for (std::size_t i = 0; i < std::min(own.size(), node.inputs.size()); ++i) {
+      const Slot given = node.inputs[i].slot;
+      if (given != kOmitted && slots_[own[i].slot].is_setting) slots_[given].is_setting = true;
+    }
   }
 
   void link(Graph& graph, Scope* outer) {

@@ -179,8 +179,7 @@ StoredTensor::StoredTensor(std::string_view bytes) : message(bytes) {
   }
 }
 
-std::vector<Tensor> read_data(std::span<const StoredTensor> stored, const Source& source,
-                              bool widen) {
+Data read_data(std::span<const StoredTensor> stored, const Source& source, bool widen) {
   constexpr std::int64_t kAlignment = Operand::kFullAlignment;
   ExternalData external(source.folder);
   std::vector<Layout> layouts;
@@ -206,7 +205,7 @@ std::vector<Tensor> read_data(std::span<const StoredTensor> stored, const Source
                                      : Tensor::wrap(layouts[i], target.data(), false, block));
     tensors.back().freeze();
   }
-  return tensors;
+  return {std::move(tensors), external.files()};
 }
 
 }  // namespace graft::onnx::detail

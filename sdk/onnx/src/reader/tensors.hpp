@@ -37,8 +37,12 @@ struct Source {
   std::filesystem::path folder{};
 };
 
+struct Data {
+  std::vector<Tensor> tensors;
+  std::vector<std::filesystem::path> external_files;
+};
+
 /// The tensors' data, frozen and in one block of memory, with halves as float32 if `widen` is set.
-std::vector<Tensor> read_data(std::span<const StoredTensor> stored, const Source& source,
-                              bool widen);
+Data read_data(std::span<const StoredTensor> stored, const Source& source, bool widen);
 
 }  // namespace graft::onnx::detail

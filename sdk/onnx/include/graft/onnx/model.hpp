@@ -42,6 +42,8 @@ class GRAFT_API Model {
   /// The inputs for which the model holds a default.
   const std::vector<Port>& optional_inputs() const;
   const std::vector<Port>& outputs() const;
+  /// The files that its external data was read from.
+  const std::vector<std::filesystem::path>& external_files() const;
 
   /// The outputs, in order. `inputs` may go on with optional ones, of which an array that holds
   /// nothing takes its default. Throws ShapeError, with what the model expects, if they do not fit.
