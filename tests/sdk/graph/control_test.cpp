@@ -510,3 +510,12 @@ TEST_CASE("a loop or a branch that makes no sense is refused where it is written
   const auto peek = [](A carry, A /*slice*/) { return evaluate(runtime_on({"native"}), carry); };
   CHECK_THROWS_WITH(fold(peek, x, x), ContainsSubstring("has no value yet"));
 }
+
+TEST_CASE("a choice in a loop stops an infinite cotangent") {
+  const auto f = [](const Array& xs) {
+    const auto step = [](const Array& c, const Array& x) { return where(x < 0, 0, c + x); };
+    return sqrt(fold(step, zeros({}), xs));
+  };
+  CHECK(values_of(runtime_on({"native"}), grad(f)(Array::from<float>({3}, {1, 2, -1}))) ==
+        Doubles{0, 0, 0});
+}

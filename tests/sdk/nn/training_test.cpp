@@ -262,3 +262,24 @@ TEST_CASE("a loss or gradient that is not finite stops training and changes noth
   CHECK(state_of(trainer) == after_forward);
   CHECK(trainer.position().steps == 1);
 }
+
+TEST_CASE("a bad gradient beside a good loss is an error by the end of training") {
+  const nn::Dataset data(Tensor::from<float>({1, 1}, {INFINITY}),
+                         Tensor::zeros(DType::f32, {1, 1}));
+  const nn::Network network(nn::sequence({nn::dense(1), nn::tanh()}), data.inputs());
+  nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam());
+  CHECK_THROWS_WITH(trainer.train(data, {}), ContainsSubstring("no longer finite"));
+}
+
+TEST_CASE("a forward pass keeps no statistics that are not finite") {
+  const nn::Network network(nn::batch_norm(), zeros({2, 1}));
+  nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam());
+  const Doubles before = state_of(trainer);
+  trainer.forward(Array::from<float>({2, 1}, {1, NAN}));
+  CHECK(state_of(trainer) == before);
+}
+
+TEST_CASE("nested residuals each have a shortcut of their own") {
+  const nn::Layer inner = nn::residual(nn::dense(4), nn::dense(4));
+  CHECK(nn::Network(nn::residual(inner, nn::dense(4)), zeros({1, 4})).variables().size() == 6);
+}

@@ -132,6 +132,12 @@ class Backward {
     constexpr std::int64_t kMostValuesKept = 1 << 27;
     const Arrays& values = loop_.body.values();
     const bool is_long = values.size() > kShortStep;
+    // A slope of zero would not stop an infinite cotangent, as these operations' own rules do.
+    const auto masks = [](const Array& value) {
+      constexpr std::array kNames{"where", "minimum", "maximum", "relu", "relu_gradient"};
+      return std::ranges::count(kNames, value.node().operation->name()) != 0;
+    };
+    if (std::ranges::any_of(values, masks)) return false;
     if (!has_few_scalars() || (is_long && loop_.length > kMostValuesKept / std::ssize(values)))
       return false;
     draft_.moves_elementwise = is_long;

@@ -77,11 +77,13 @@ Layer residual(Layer body) {
 }
 
 Layer residual(Layer body, Layer shortcut) {
-  return {
-      "residual",
-      [body = std::move(body), shortcut = std::move(shortcut)](const Array& x, const Scope& scope) {
-        return merged({body(x, scope), call_part(shortcut, "shortcut", x, scope)}, Merging::sum);
-      }};
+  return {"residual", [body = std::move(body), shortcut = std::move(shortcut)](const Array& x,
+                                                                               const Scope& scope) {
+            // In this scope, a body's own shortcut would have this one's names.
+            const Array y =
+                body.kind() == "residual" ? call_part(body, "body", x, scope) : body(x, scope);
+            return merged({y, call_part(shortcut, "shortcut", x, scope)}, Merging::sum);
+          }};
 }
 
 Layer inception(const InceptionFilters& filters) {

@@ -36,7 +36,10 @@ Array Shard::gather(const Array& rows) const {
   Dims after = before;
   before[0] = first;
   after[0] = total - first - count;
-  return all_reduce(pad(rows * (share > 0 ? 1 : 0), before, after));
+  if (share > 0) return all_reduce(pad(rows, before, after));
+  // Zeros that still need the rows, so that this process makes the collective calls behind them.
+  const Array finite = is_float(rows.dtype()) ? where(isfinite(rows), rows, 0) : rows;
+  return all_reduce(pad(finite * 0, before, after));
 }
 
 Array Shard::average(const Array& mean) const { return shared ? all_reduce(mean * share) : mean; }

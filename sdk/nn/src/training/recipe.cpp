@@ -161,9 +161,14 @@ std::pair<Array, Recipe::Arrays> Recipe::forward(const Changing& changing, const
   const Shard shard = Shard::of(inputs, group);
   Changing next = changing;
   const Array outputs = run(parameters_of(changing), next, frozen, shard.cut(inputs), key, shard);
-  Arrays buffers;
+  // Statistics that once are NaN stay so.
+  Array good = ones({}, DType::boolean);
   for (const Trained& buffer : std::span(next).subspan(trained_names_.size())) {
-    buffers.push_back(buffer.value);
+    if (is_float(buffer.value.dtype())) good = good & all(isfinite(buffer.value));
+  }
+  Arrays buffers;
+  for (std::size_t i = trained_names_.size(); i < next.size(); ++i) {
+    buffers.push_back(cast(where(good, next[i].value, changing[i].value), next[i].value.dtype()));
   }
   return {shard.gather(outputs), buffers};
 }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <graft/graph/compile.hpp>
+#include <graft/graph/elementwise.hpp>
+#include <graft/graph/reductions.hpp>
 #include <graft/nn/progress.hpp>
 #include <graft/nn/trainer.hpp>
 
@@ -44,6 +46,19 @@ void expect_fit(const Recipe& recipe, const TrainingState& state) {
       detail::expect_fit(variables[i], remembered.dtype(), remembered.shape());
     }
   }
+}
+
+/// A step looks only at its loss, since a pass over its gradients would be much of a small one's
+/// time. What a bad gradient has done shows in the next loss, or after the last step here.
+void expect_finite(const Runtime& runtime, const std::vector<Trained>& variables) {
+  Array good = ones({}, DType::boolean);
+  for (const Trained& variable : variables) {
+    if (is_float(variable.value.dtype())) good = good & all(isfinite(variable.value));
+  }
+  if (evaluate(runtime, good).item<bool>()) return;
+  throw Error(
+      "a weight is no longer finite, although the loss was; check that the inputs are finite, and "
+      "resume from a checkpoint");
 }
 
 TrainingState from_first_process(const Runtime& runtime, TrainingState state) {
@@ -132,6 +147,7 @@ EpochReport Trainer::train(const Dataset& data, const EpochOptions& options) {
     progress.advance(batch.inputs.extent(0), step(batch));
     position_.examples += batch.inputs.extent(0);
   }
+  expect_finite(programs_->runtime, changing_);
   if (position_.examples == data.size()) {
     position_.examples = 0;
     ++position_.epochs;
