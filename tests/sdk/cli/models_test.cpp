@@ -164,7 +164,8 @@ TEST_CASE_METHOD(ModelSite,
     CHECK(result.at("routes").at("lrn") == Json{"planted", "native"});
     CHECK_THAT(text, ContainsSubstring(" ms  backends = ") && ContainsSubstring("absent?"));
     CHECK(text.find("Measured by") == text.rfind("Measured by"));
-    for (const Json& step : json("explain m.onnx --input x=x.npy --config graft.ini").at("steps")) {
+    const Json plan = json("explain m.onnx --input x=x.npy --config graft.ini");
+    for (const Json& step : plan.at("steps")) {
       CHECK(step.at("backend") == "native");
     }
   }

@@ -23,9 +23,10 @@ class Message {
   bool next() {
     if (unread_) reader_.skip();
     unread_ = reader_.next();
+    field_ = reader_.tag();
     return unread_;
   }
-  std::uint32_t field() const { return reader_.tag(); }
+  std::uint32_t field() const { return field_; }
 
   std::int64_t integer() { return as(Wire::varint).get_int64(); }
   float real() { return as(Wire::fixed32).get_float(); }
@@ -64,6 +65,7 @@ class Message {
   }
 
   protozero::pbf_reader reader_;
+  std::uint32_t field_ = 0;  ///< With assertions on, protozero forgets it once the value is read.
   bool unread_ = false;
 };
 
