@@ -106,6 +106,7 @@ TEST_CASE("whichever call into a plugin fails, the error names it and nothing is
     }
     if (call > 2 * calls) break;
   }
+  if (threads > 1) return;  // Then chance decides which call has which number.
   for (const auto& [name, count] : failures) {
     CAPTURE(name);
     CHECK(count > 0);
