@@ -28,6 +28,7 @@ graft_add_library(onnx SHARED
   src/operators/window.cpp
   src/reader/external_data.cpp
   src/reader/findings.cpp
+  src/reader/kept_file.cpp
   src/reader/link.cpp
   src/reader/parse.cpp
   src/reader/tensors.cpp

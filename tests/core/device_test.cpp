@@ -110,6 +110,39 @@ TEST_CASE_METHOD(AsyncRuntime, "a constant is packed once for all kernels") {
   CHECK(square.to_vector<float>() == Floats{7, 10, 15, 22});
 }
 
+TEST_CASE_METHOD(AsyncRuntime, "deferred values stay on the host only once they are read there") {
+  const Floats values{1, 2, 3, 4};
+  int reads = 0;
+  bool fails = true;
+  Tensor b = Tensor::deferred(DType::f32, {2, 2}, [&](std::span<std::byte> bytes) {
+    if (fails) throw Error("the source is away");
+    ++reads;
+    std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
+  });
+  const Tensor row(DType::f32, {1, 2});
+  const auto multiply = [&] {
+    device.require<Gemm>()(Tensor::from<float>({1, 2}, {1, 1}), b, row);
+  };
+  CHECK_THROWS_WITH(multiply(), "the source is away");
+  CHECK_THROWS_WITH(b.read<float>(), "the source is away");
+
+  fails = false;
+  multiply();
+  multiply();
+  CHECK(row.to_vector<float>() == Floats{4, 6});
+  b.drop(device);
+  CHECK(reads == 1);
+  CHECK(!b.is_current(host));
+  CHECK(b.to_vector<float>() == values);
+  multiply();
+  CHECK(reads == 2);
+
+  CHECK_THROWS_WITH(b.update<float>(), ContainsSubstring("constant"));
+  REQUIRE(b.thaw());
+  copy(Tensor::zeros(DType::f32, {2, 2}), b);
+  CHECK(b.to_vector<float>() == Floats(4));
+}
+
 TEST_CASE_METHOD(AsyncRuntime, "a failure reaches every reader of what depends on it") {
   const Fault fault = GENERATE(Fault::at_once, Fault::in_queue);
   const Tensor x = Tensor::from<float>({2}, {1, 2});

@@ -41,7 +41,7 @@ Tensors inputs_for(const Case& work) {
 /// Loads the model, and gives a function that runs it and returns its output.
 std::function<graft::Array()> loaded(const graft::Runtime& runtime,
                                      const std::filesystem::path& file, const Tensors& tensors) {
-  const onnx::Model model = onnx::Model::load(file);
+  const onnx::Model model = onnx::Model::open(file);
   onnx::NamedArrays inputs;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     inputs.emplace(model.inputs()[i].name, graft::Array(tensors[i]));

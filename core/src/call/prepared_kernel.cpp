@@ -152,12 +152,15 @@ void PreparedKernel::run(TensorList tensors, bool may_sync) const {
 }
 
 Binding PreparedKernel::bind(const Tensor& tensor, std::size_t operand, bool may_sync) const {
-  Binding source =
-      TensorAccess::acquire(tensor, backend_->space(), operands_[operand].access, may_sync);
   const auto packing = std::ranges::find(packings_, operand, &graft_packing::operand);
-  if (packing == packings_.end()) return source;
-  const auto fill = [&](graft_buffer target) { return submit_pack(*packing, source, target); };
-  return TensorAccess::storage(tensor)->packed(*backend_, *packing, tensor.layout(),
+  if (packing == packings_.end()) {
+    return TensorAccess::acquire(tensor, backend_->space(), operands_[operand].access, may_sync);
+  }
+  const auto fill = [&](Binding source, graft_buffer target) {
+    source.buffer.offset += TensorAccess::byte_offset(tensor);
+    return submit_pack(*packing, source, target);
+  };
+  return TensorAccess::storage(tensor)->packed(*backend_, *packing, tensor.layout(), may_sync,
                                                std::cref(fill));
 }
 

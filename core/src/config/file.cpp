@@ -34,7 +34,9 @@ bool holds_free_text(const std::string& key) {
 class FileReader {
  public:
   explicit FileReader(const std::filesystem::path& file)
-      : name_(file.string()), folder_(weakly_canonical(absolute(file).parent_path())) {}
+      : name_(file.string()),
+        folder_(weakly_canonical(absolute(file).parent_path())),
+        config_{.file = file} {}
 
   Config read(std::string text) && {
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -152,8 +154,8 @@ class FileReader {
 
 }  // namespace
 
-Config Config::parse(std::string_view text, const std::filesystem::path& file) {
-  return FileReader(file).read(std::string(text));
+Config Config::parse(std::string_view text, const std::filesystem::path& path) {
+  return FileReader(path).read(std::string(text));
 }
 
 }  // namespace graft

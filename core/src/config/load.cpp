@@ -75,9 +75,9 @@ std::filesystem::path user_cache_dir() {
 }  // namespace
 
 Config Config::load(const ConfigFlags& flags) {
-  std::optional<std::filesystem::path> file = flags.config;
-  if (!file) file = variable("GRAFT_CONFIG");
-  Config config = file ? read_file(*file) : Config{};
+  std::optional<std::filesystem::path> path = flags.config;
+  if (!path) path = variable("GRAFT_CONFIG");
+  Config config = path ? read_file(*path) : Config{};
 
   override_backends(flags.backends, config);
   override_with("threads", flags.threads, "GRAFT_THREADS", config);
@@ -86,6 +86,6 @@ Config Config::load(const ConfigFlags& flags) {
   return config;
 }
 
-Config Config::from_file(const std::filesystem::path& file) { return load({.config = file}); }
+Config Config::from_file(const std::filesystem::path& path) { return load({.config = path}); }
 
 }  // namespace graft

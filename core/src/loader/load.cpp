@@ -77,7 +77,7 @@ std::string_view name_of(PluginStatus status) {
   return kNames[static_cast<std::size_t>(status)];
 }
 
-std::vector<PluginInfo> survey_plugins(const Config& config) {
+std::vector<PluginInfo> survey_plugins(const Config& config, const Isolation& isolate) {
   const auto services = std::make_shared<detail::Services>(config);
   std::vector<PluginInfo> plugins;
   for (const detail::PluginFile& file : detail::find_plugin_files(detail::search_folders(config))) {
@@ -88,11 +88,19 @@ std::vector<PluginInfo> survey_plugins(const Config& config) {
       plugins.back().remedy = "To use it, rename it or put its folder first in plugin_path.";
       continue;
     }
+    const auto load = [&] {
+      try {
+        return detail::load_plugin(file, config, services).info;
+      } catch (const ConfigError& error) {
+        PluginInfo info = detail::rejected(found, error.what());
+        info.remedy = "Correct its section of the config.";
+        return info;
+      }
+    };
     try {
-      plugins.push_back(detail::load_plugin(file, config, services).info);
-    } catch (const ConfigError& error) {
+      plugins.push_back(isolate ? isolate(load) : load());
+    } catch (const Error& error) {
       plugins.push_back(detail::rejected(found, error.what()));
-      plugins.back().remedy = "Correct its section of the config.";
     }
   }
   return plugins;

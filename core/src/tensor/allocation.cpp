@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
+[[noreturn]] void refuse(std::size_t bytes) {
+  throw OutOfMemoryError(fmt::format("cannot allocate {} bytes of host memory", bytes));
+}
+
 /// Returns the block to free, and the aligned memory in it. An aligned allocation would be smaller
 /// when freed than when asked for, so glibc would map and zero fresh pages for each large result.
 std::pair<void*, void*> allocate_on_host(std::size_t bytes) {
@@ -24,9 +28,7 @@ std::pair<void*, void*> allocate_on_host(std::size_t bytes) {
   const std::size_t used = huge && tail >= kHugePage / 2 ? bytes - tail + kHugePage : bytes;
   std::size_t room = used + alignment;
   void* const block = used >= bytes && room > used ? std::malloc(room) : nullptr;
-  if (block == nullptr) {
-    throw OutOfMemoryError(fmt::format("cannot allocate {} bytes of host memory", bytes));
-  }
+  if (block == nullptr) refuse(bytes);
   void* memory = block;
   std::align(alignment, used, memory, room);
   if (huge) madvise(memory, used, MADV_HUGEPAGE);
@@ -54,6 +56,15 @@ Allocation::~Allocation() {
   } else {
     std::free(host_block_);
   }
+}
+
+std::shared_ptr<Allocation> allocate_briefly(std::size_t bytes) {
+  if (bytes < kHugePage) return std::make_shared<Allocation>(nullptr, bytes);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) refuse(bytes);
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  const std::shared_ptr<void> owner(memory, [bytes](void* pages) { munmap(pages, bytes); });
+  return std::make_shared<Allocation>(memory, bytes, owner);
 }
 
 std::unique_ptr<Allocation> WorkspacePool::take(std::size_t bytes) {

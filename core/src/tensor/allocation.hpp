@@ -37,6 +37,10 @@ class Allocation {
   void* host_block_ = nullptr;  ///< What to free, if the memory is the host's and not borrowed.
 };
 
+/// Host memory for a moment's use, between allocations that last. From malloc, a large block would
+/// leave its pages in the gaps that align those, and add a quarter to a model's memory.
+std::shared_ptr<Allocation> allocate_briefly(std::size_t bytes);
+
 /// Workspaces for one backend's kernels: as many as there have been calls at once.
 class WorkspacePool {
  public:

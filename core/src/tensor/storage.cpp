@@ -36,7 +36,7 @@ Copy& Storage::allocate(Instance* space) {
 
 /// Whether anything was ever written, even by work that failed.
 bool Storage::holds_values() {
-  return failure_ || host_.current || std::ranges::any_of(devices_, &Copy::current);
+  return source_ || failure_ || host_.current || std::ranges::any_of(devices_, &Copy::current);
 }
 
 void Storage::download(const Copy& source) {
@@ -49,7 +49,10 @@ void Storage::sync_host() {
   if (failure_) std::rethrow_exception(failure_);
   // A second device's copy is made through the host's, so a stale host leaves at most one current.
   const auto source = std::ranges::find_if(devices_, &Copy::current);
-  if (source != devices_.end()) {
+  if (source_) {
+    allocate(nullptr);
+    source_({host_address(), bytes_});
+  } else if (source != devices_.end()) {
     download(*source);
   } else if (bytes_ == 0) {
     allocate(nullptr);
@@ -58,6 +61,17 @@ void Storage::sync_host() {
   }
   host_.current = true;
   publish();
+}
+
+/// The values in host memory. Deferred ones stay there only while the caller holds the result.
+Copy Storage::lend_host() {
+  if (!source_ || host_.current) {
+    sync_host();
+    return host_;
+  }
+  Copy loan{.block = allocate_briefly(bytes_)};
+  source_({loan.address(), bytes_});
+  return loan;
 }
 
 Copy& Storage::prepare(const Use& use) {
@@ -79,11 +93,12 @@ Copy& Storage::prepare(const Use& use) {
         "a plain call's operand is stale in this backend's memory; sync it first, or make "
         "a managed call");
   }
-  sync_host();
   if (use.space) {
-    copy.batch = use.space->upload(copy.buffer(), host_address(), bytes_);
+    copy.batch = use.space->upload(copy.buffer(), lend_host().address(), bytes_);
     copy.current = !wrapped_ || is_constant();  // The application may refill its memory unseen.
     publish();
+  } else {
+    sync_host();
   }
   return copy;
 }
@@ -148,8 +163,9 @@ void Storage::drop(Instance* space) {
   const std::lock_guard lock(mutex_);
   const Copy* copy = space ? find(space) : nullptr;
   if (!copy) return;
-  if (copy->current && !host_.current && has_failed(copy->batch)) failure_ = copy->batch->error;
-  if (copy->is_good()) sync_host();
+  const bool is_last = copy->current && !host_.current && !source_;
+  if (is_last && has_failed(copy->batch)) failure_ = copy->batch->error;
+  if (is_last && !failure_) sync_host();
   std::erase_if(packed_, [&](const Packed& entry) { return entry.copy.block->space() == space; });
   devices_.remove_if([&](const Copy& device) { return &device == copy; });
   publish();
@@ -177,6 +193,8 @@ void Storage::freeze() {
 
 void Storage::thaw() {
   const std::lock_guard lock(mutex_);
+  if (source_) sync_host();
+  source_ = nullptr;
   packed_.clear();
   writable_ = true;
   constant_ = false;
@@ -184,7 +202,7 @@ void Storage::thaw() {
 }
 
 Binding Storage::packed(Instance& backend, const graft_packing& packing, const View& view,
-                        const std::function<BatchPtr(graft_buffer)>& pack) {
+                        bool may_sync, const std::function<BatchPtr(Binding, graft_buffer)>& pack) {
   const std::lock_guard lock(mutex_);
   std::erase_if(packed_, [](const Packed& entry) {
     return entry.backend.expired() || !entry.copy.is_good();
@@ -196,7 +214,10 @@ Binding Storage::packed(Instance& backend, const graft_packing& packing, const V
   if (entry == packed_.end()) {
     Copy copy{.block = std::make_shared<Allocation>(backend.space(), packing.bytes),
               .current = true};
-    copy.batch = pack(copy.buffer());
+    const Copy plain = source_ && may_sync && !backend.space()
+                           ? lend_host()
+                           : prepare({.space = backend.space(), .may_sync = may_sync});
+    copy.batch = pack({plain.buffer(), plain.batch}, copy.buffer());
     entry = packed_.insert(entry, {backend.weak_from_this(), packing.format, view, copy});
   }
   return {entry->copy.buffer(), entry->copy.batch};
@@ -204,8 +225,7 @@ Binding Storage::packed(Instance& backend, const graft_packing& packing, const V
 
 /// Brings what is read without the lock up to date.
 void Storage::publish() {
-  std::byte* address =
-      host_.block ? static_cast<std::byte*>(host_.block->memory()) + host_.offset : nullptr;
+  std::byte* address = host_.block ? host_.address() : nullptr;
   const bool readable = host_.current && !guarded_;
   const bool writable = readable && writable_ && std::ranges::none_of(devices_, &Copy::current);
   host_address_.store(address, std::memory_order_release);

@@ -17,6 +17,8 @@ struct Copy {
   BatchPtr batch{};  ///< Of the work that wrote it.
 
   graft_buffer buffer() const { return {block->memory(), offset}; }
+  /// For a copy in host memory.
+  std::byte* address() const { return static_cast<std::byte*>(block->memory()) + offset; }
   bool is_good() const { return current && !has_failed(batch); }
 };
 
@@ -37,10 +39,14 @@ struct Binding {
 /// The bytes behind tensors, with a copy in any number of memory spaces.
 class Storage {
  public:
+  using Source = std::function<void(std::span<std::byte>)>;
+
   /// Unwritten. `home`, if given, is the memory for the copy in its space.
   explicit Storage(std::size_t bytes, Copy home = {});
   /// The application's memory, which is always the current copy.
   Storage(std::shared_ptr<Allocation> memory, bool writable);
+  /// Deferred: `source` stands for a current copy.
+  Storage(std::size_t bytes, Source source) : bytes_(bytes), source_(std::move(source)) {}
 
   std::size_t size() const { return bytes_; }
   bool is_wrapped() const { return wrapped_; }
@@ -70,9 +76,10 @@ class Storage {
   /// Its copy and its packed copies on a device, which outlive a `drop` while they are held.
   std::vector<std::shared_ptr<Allocation>> blocks_in(const Instance& space);
 
-  /// The one copy of a constant view in a backend's own format. `pack` fills it the first time.
-  Binding packed(Instance& backend, const graft_packing& packing, const View& view,
-                 const std::function<BatchPtr(graft_buffer)>& pack);
+  /// The one copy of a constant view in a backend's own format. The first time, `pack` fills it
+  /// from the start of the storage.
+  Binding packed(Instance& backend, const graft_packing& packing, const View& view, bool may_sync,
+                 const std::function<BatchPtr(Binding, graft_buffer)>& pack);
 
  private:
   struct Packed {
@@ -87,6 +94,7 @@ class Storage {
   Copy& prepare(const Use& use);
   bool holds_values();
   void sync_host();
+  Copy lend_host();
   void download(const Copy& source);
   void keep_only(Copy* copy);
   void publish();
@@ -98,6 +106,7 @@ class Storage {
   const std::size_t bytes_;
 
   std::mutex mutex_;
+  Source source_;
   Copy host_;
   std::list<Copy> devices_;
   std::vector<Packed> packed_;

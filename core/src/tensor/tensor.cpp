@@ -98,6 +98,11 @@ Tensor Tensor::wrap(const Layout& layout, const void* first, bool writable,
   return {std::make_shared<Storage>(std::move(memory), writable), view};
 }
 
+Tensor Tensor::deferred(DType dtype, const Shape& shape, Storage::Source source) {
+  const auto [view, bytes] = detail::tightest_view(Layout::dense(dtype, shape));
+  return Tensor(std::make_shared<Storage>(bytes, std::move(source)), view).freeze();
+}
+
 Storage& Tensor::storage() const {
   if (!storage_) throw Error("a tensor is used that holds nothing; give it a dtype and shape");
   return *storage_;

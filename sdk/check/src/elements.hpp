@@ -49,7 +49,7 @@ double real_from(T element) {
 }
 
 inline Reals reals_of(const Tensor& tensor) {
-  const Tensor dense = tensor.layout().contiguous() ? tensor : tensor.clone();
+  const Tensor dense = tensor.contiguous();
   Reals reals(dense.size());
   visit_dtype(dense.dtype(), [&]<class T>(std::type_identity<T>) {
     const std::span<const T> elements = dense.read<T>();

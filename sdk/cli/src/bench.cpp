@@ -37,7 +37,7 @@ int bench(CommandLine& line) {
   line.parse();
   const Runtime runtime{line.config()};
   const Workload workload = options.load();
-  options.protect_from(trace, workload.model, config_file_of(line));
+  options.protect_from(trace, workload.model, runtime.report().config.file);
 
   const double start = now();
   Trial trial(runtime, workload);

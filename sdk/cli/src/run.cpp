@@ -26,7 +26,7 @@ int run(CommandLine& line) {
   if (file.empty()) throw UsageError("--output is missing: the safetensors file to write");
   const Runtime runtime{line.config()};
   const Workload workload = options.load();
-  options.protect_from(file, workload.model, config_file_of(line));
+  options.protect_from(file, workload.model, runtime.report().config.file);
 
   io::TensorFile stored;
   Json listed = Json::array();

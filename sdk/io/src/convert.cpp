@@ -76,7 +76,7 @@ Tensor convert(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   Tensor result(dtype, tensor.shape());
   visit_dtype(dtype, [&]<class T>(std::type_identity<T> /*type*/) {
-    fill<T>(result, in_row_major_order(tensor));
+    fill<T>(result, tensor.contiguous());
   });
   return result;
 }

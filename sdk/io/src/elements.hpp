@@ -44,8 +44,4 @@ struct ArrayHeader {
   }
 };
 
-inline Tensor in_row_major_order(const Tensor& tensor) {
-  return tensor.layout().contiguous() ? tensor : tensor.clone();
-}
-
 }  // namespace graft::io

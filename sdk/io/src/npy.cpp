@@ -158,12 +158,12 @@ Tensor read_npy(const std::filesystem::path& file, std::uint64_t max_bytes) {
   if (!header.fortran_order) return stored;
   Axes order = Dims::iota(stored.rank());
   std::ranges::reverse(order);
-  return in_row_major_order(stored.view({Layout::dense(header.dtype, header.shape, order)}));
+  return stored.view({Layout::dense(header.dtype, header.shape, order)}).contiguous();
 }
 
 void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
   const Tensor data =
-      in_row_major_order(tensor.dtype() == DType::bf16 ? convert(tensor, DType::f32) : tensor);
+      tensor.dtype() == DType::bf16 ? convert(tensor, DType::f32) : tensor.contiguous();
   const std::string header = header_for(data);
   const std::array pieces{std::as_bytes(std::span(header)), data.read_bytes()};
   write_atomically(file, pieces);

@@ -121,7 +121,7 @@ void write_safetensors(const std::filesystem::path& file, const TensorFile& cont
   std::vector<Named> tensors;
   for (const auto& [name, tensor] : contents.tensors) {
     if (name == kMetadataKey) throw refusal("the format keeps the name __metadata__ for itself");
-    tensors.emplace_back(name, in_row_major_order(tensor));
+    tensors.emplace_back(name, tensor.contiguous());
   }
   // With the widest first, every tensor is aligned for a reader that maps the file.
   std::ranges::stable_sort(tensors, std::greater(),

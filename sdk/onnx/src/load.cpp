@@ -114,6 +114,13 @@ Model Model::load(const std::filesystem::path& file) {
   return Model(read_document(file.string(), source_of(input)));
 }
 
+Model Model::open(const std::filesystem::path& file) {
+  io::InputFile input(file);
+  detail::Source source = source_of(input);
+  source.defers = true;
+  return Model(read_document(file.string(), source));
+}
+
 Model Model::from_bytes(std::span<const std::byte> bytes, const std::filesystem::path& folder) {
   return Model(read_document("the model", {text_of(bytes), nullptr, folder}));
 }

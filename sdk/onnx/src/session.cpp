@@ -18,7 +18,7 @@ using Words = std::vector<std::int64_t>;
 
 /// A tensor's bytes as plain numbers, which a compiled function's cache tells apart. Never empty.
 Words words_of(const Tensor& tensor) {
-  const Tensor dense = tensor.layout().contiguous() ? tensor : tensor.clone();
+  const Tensor dense = tensor.contiguous();
   const std::span<const std::byte> bytes = dense.read_bytes();
   Words words(bytes.size() / sizeof(std::int64_t) + 1);
   std::ranges::copy(bytes, std::as_writable_bytes(std::span(words)).begin());

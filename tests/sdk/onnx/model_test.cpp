@@ -74,6 +74,42 @@ TEST_CASE("weights may be halves, typed fields or external data") {
   CHECK(evaluate(Runtime(), loaded({one_and_two()})[0]).to_vector<float>() == Floats{3, -8});
 }
 
+TEST_CASE("an opened model reads its large weights when they are needed, or says why it cannot") {
+  constexpr std::int64_t kWidth = 128;
+  const auto layer = [](const Bytes& stored) {
+    return model(graph({port("x", {"batch", "128"})}, {port("y", {"batch", "128"})},
+                       {node("MatMul", {"x", "w"}, {"y"})}, {stored}));
+  };
+  const Ints shape{kWidth, kWidth};
+  const Floats twos(kWidth * kWidth, 2);
+  const std::vector<std::uint16_t> half_twos(twos.size(), 0x4000);
+  const ScratchFolder folder;
+  const auto data = folder.write("data", std::string("odd").append(raw(twos)));
+  const auto file = folder.write(
+      "m.onnx", layer(GENERATE_REF(floats("w", shape, twos), external("w", shape, "data", "3"),
+                                   tensor_head("w", kFloat16, shape) + field(9, raw(half_twos)))));
+  const onnx::Model just_written = onnx::Model::open(file);
+  for (const auto& path : {file, data}) {
+    last_write_time(path, last_write_time(path) - std::chrono::hours(1));
+  }
+  const onnx::Model used = onnx::Model::open(file);
+  const onnx::Model unused = onnx::Model::open(file);
+
+  const Runtime runtime({.backends = {"native"}});
+  const onnx::NamedArrays inputs{{"x", floats_of({64, kWidth}, Floats(64 * kWidth, 1))}};
+  const Floats expected(64 * kWidth, 2 * kWidth);
+  const onnx::Session session(runtime, used);
+  CHECK(session.run(inputs).at("y").to_vector<float>() == expected);
+  CHECK(!used.weights()[0].tensor().is_current(runtime.backend("native")));
+
+  for (const auto& path : {file, data}) {
+    folder.write(path, std::string(file_size(path), '\0'));
+  }
+  CHECK(session.run(inputs).at("y").to_vector<float>() == expected);
+  CHECK(just_written.weights()[0].to_vector<float>() == twos);
+  CHECK_THROWS_WITH(onnx::Session(runtime, unused).run(inputs), ContainsSubstring("has changed"));
+}
+
 TEST_CASE("shape arithmetic leaves no step in the program") {
   const Bytes bytes = model(graph(
       {port("x", {"batch", "length", "4"})}, {port("y", {"batch", "all"})},

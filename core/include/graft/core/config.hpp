@@ -55,6 +55,8 @@ struct GRAFT_API Config {
   /// Takes the place of stderr and `log_file`. Called by one thread at a time.
   std::function<void(LogLevel, std::string_view)> log_sink{};
 
+  /// The file that was read, if any.
+  std::filesystem::path file{};
   /// Where each setting came from, such as "graft.ini:3" or "--threads". The keys are such as
   /// "threads", "route.gemm", "plugin.opencl" (its heading) and "plugin.opencl.device".
   std::map<std::string, std::string> origins{};
@@ -63,10 +65,10 @@ struct GRAFT_API Config {
   static Config load(const ConfigFlags& flags = {});
 
   /// The GRAFT_ variables over this file.
-  static Config from_file(const std::filesystem::path& file);
+  static Config from_file(const std::filesystem::path& path);
 
-  /// The text of a config file and nothing else. `file` names it in messages and anchors its paths.
-  static Config parse(std::string_view text, const std::filesystem::path& file);
+  /// The text of a config file and nothing else. `path` names it in messages and anchors its paths.
+  static Config parse(std::string_view text, const std::filesystem::path& path);
 
   /// The entry of `origins`, or "default".
   std::string origin_of(const std::string& key) const {

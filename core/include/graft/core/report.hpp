@@ -47,7 +47,11 @@ struct Report {
 
 GRAFT_API std::string_view name_of(PluginStatus status);
 
+/// Calls `load`, perhaps in another process, and returns its result. An Error rejects the file.
+using Isolation = std::function<PluginInfo(const std::function<PluginInfo()>& load)>;
+
 /// Loads every plugin file on the config's search path, whether or not the config names it.
-GRAFT_API std::vector<PluginInfo> survey_plugins(const Config& config);
+GRAFT_API std::vector<PluginInfo> survey_plugins(const Config& config,
+                                                 const Isolation& isolate = {});
 
 }  // namespace graft

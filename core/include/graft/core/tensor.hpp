@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <graft/core/view.hpp>
 #include <graft/types/operand.hpp>
 #include <memory>
@@ -58,6 +59,11 @@ class GRAFT_API Tensor {
                      std::shared_ptr<void> owner);
   /// Likewise for a DLPack tensor in host memory. Unless it throws, it takes over the deleter.
   static Tensor from_dlpack(DLManagedTensor* tensor);
+  /// Contiguous and frozen, with bytes that `source` writes when they are needed, as from a file.
+  /// The host keeps no copy for a backend that packs or uploads them, so `source` may be called
+  /// again, on any thread. It must give the same bytes or throw.
+  static Tensor deferred(DType dtype, const Shape& shape,
+                         std::function<void(std::span<std::byte>)> source);
 
   explicit operator bool() const { return storage_ != nullptr; }
   const View& layout() const { return view_; }
@@ -89,7 +95,7 @@ class GRAFT_API Tensor {
   /// The elements in row-major order, whatever the strides.
   template <class T>
   std::vector<T> to_vector() const {
-    const Tensor dense = view_.contiguous() ? *this : clone();
+    const Tensor dense = contiguous();
     const std::span<const T> values = dense.read<T>();
     return {values.begin(), values.end()};
   }
@@ -109,6 +115,8 @@ class GRAFT_API Tensor {
 
   /// A contiguous copy of the values, in storage of its own.
   Tensor clone() const;
+  /// This tensor if it is contiguous, else a clone.
+  Tensor contiguous() const { return view_.contiguous() ? *this : clone(); }
   /// Makes this tensor contiguous and unwritten, with a new shape. Other views keep their values.
   void resize(const Shape& shape);
 

@@ -128,7 +128,7 @@ ModelOptions::ModelOptions(CommandLine& line, Absent absent)
 
 Workload ModelOptions::load() const {
   const double start = now();
-  Workload workload{onnx::Model::load(file), {}, now() - start};
+  Workload workload{onnx::Model::open(file), {}, now() - start};
   for (const std::string& text : inputs_) {
     const auto [name, path] = assignment("input", text, workload.model);
     if (path.empty()) throw UsageError(fmt::format(R"(--input "{}" names no file)", text));
@@ -182,12 +182,6 @@ void ModelOptions::protect_from(const std::filesystem::path& output, const onnx:
                                    output.string(), source.string()));
     }
   }
-}
-
-std::filesystem::path config_file_of(const CommandLine& line) {
-  const char* named =
-      std::getenv("GRAFT_CONFIG");  // NOLINT(concurrency-mt-unsafe): never set here.
-  return line.config_flags().config.value_or(named ? named : "");
 }
 
 Trial::Trial(const Runtime& runtime, const Workload& workload)

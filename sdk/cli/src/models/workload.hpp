@@ -13,9 +13,6 @@ struct Workload {
   double load_seconds = 0;
 };
 
-/// The file that the flag or the variable names, or an empty path.
-std::filesystem::path config_file_of(const CommandLine& line);
-
 /// The argument MODEL, and the options --input and --shape.
 class ModelOptions {
  public:

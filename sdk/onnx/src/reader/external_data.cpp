@@ -51,12 +51,6 @@ void ExternalData::claim(std::string_view location, std::uint64_t offset, std::u
   }
 }
 
-void ExternalData::read(std::string_view location, std::uint64_t offset,
-                        std::span<std::byte> target) const {
-  // A model may have a file for each tensor, which are too many to hold open.
-  if (!target.empty()) io::InputFile(paths_.at(location)).read(offset, target);
-}
-
 std::vector<std::filesystem::path> ExternalData::files() const {
   const auto paths = std::views::keys(files_);
   return {paths.begin(), paths.end()};

@@ -13,8 +13,10 @@ class ExternalData {
 
   /// Throws unless the file is allowed and has these bytes.
   void claim(std::string_view location, std::uint64_t offset, std::uint64_t bytes);
-  /// Reads what has been claimed.
-  void read(std::string_view location, std::uint64_t offset, std::span<std::byte> target) const;
+  /// Of a location that has been claimed.
+  const std::filesystem::path& file_at(std::string_view location) const {
+    return paths_.at(location);
+  }
   /// Those that have been claimed.
   std::vector<std::filesystem::path> files() const;
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "reader/external_data.hpp"
+#include "reader/kept_file.hpp"
 #include "reader/message.hpp"
 
 namespace graft::onnx::detail {
@@ -111,21 +112,26 @@ void read_typed_fields(const StoredTensor& tensor, std::span<std::byte> target) 
   if (!target.empty()) refuse_size(tensor);
 }
 
+/// Of a tensor whose bytes lie in a file.
+std::uint64_t offset_of(const StoredTensor& tensor, const Source& source) {
+  return tensor.raw && !tensor.is_external ? tensor.raw->data() - source.bytes.data()
+                                           : tensor.offset;
+}
+
 void read_bytes(const StoredTensor& tensor, const Source& source, const ExternalData& external,
                 std::span<std::byte> target) {
   if (tensor.is_external) {
-    external.read(tensor.location, tensor.offset, target);
+    // A model may have a file for each tensor, which are too many to hold open.
+    if (!target.empty())
+      io::InputFile(external.file_at(tensor.location)).read(tensor.offset, target);
   } else if (!tensor.raw) {
     read_typed_fields(tensor, target);
   } else if (source.file) {
     // Through the mapping, the file's pages would count towards the process's memory too.
-    source.file->read(tensor.raw->data() - source.bytes.data(), target);
+    source.file->read(offset_of(tensor, source), target);
   } else {
     std::ranges::copy(std::as_bytes(std::span(*tensor.raw)), target.begin());
   }
-  if (dtype_of(tensor) != DType::boolean) return;
-  std::ranges::replace_if(
-      target, [](std::byte value) { return value != std::byte{0}; }, std::byte{1});
 }
 
 /// A table is several times quicker than converting each, where the CPU's instruction is not used.
@@ -149,6 +155,31 @@ void widen_in_place(DType half, std::span<std::byte> memory) {
     std::memcpy(&bits, &memory[i * sizeof(bits)], sizeof(bits));
     std::memcpy(&memory[i * sizeof(float)], &values[bits], sizeof(float));
   }
+}
+
+/// Turns the file's bytes, at the start of the memory, into the values that fill it.
+void decode(DType stored, DType wanted, std::span<std::byte> memory) {
+  if (stored != wanted) widen_in_place(stored, memory);
+  if (stored != DType::boolean) return;
+  std::ranges::replace_if(
+      memory, [](std::byte value) { return value != std::byte{0}; }, std::byte{1});
+}
+
+/// A tensor that is read from its file when it is needed, or nothing if it should be read now.
+Tensor deferred(const StoredTensor& tensor, DType dtype, const Source& source,
+                const ExternalData& external) {
+  // Below this, opening the file again costs more than reading the tensor.
+  constexpr std::uint64_t kLeastBytes = 16 << 10;
+  const std::uint64_t bytes = bytes_of(tensor);
+  if (!source.defers || bytes < kLeastBytes || (!tensor.is_external && !tensor.raw)) return {};
+  const KeptFile file(tensor.is_external ? external.file_at(tensor.location) : source.file->path());
+  if (!file.is_settled()) return {};
+  return Tensor::deferred(dtype, tensor.shape,
+                          [=, offset = offset_of(tensor, source),
+                           stored = dtype_of(tensor)](std::span<std::byte> memory) {
+                            file.read(offset, memory.first(bytes));
+                            decode(stored, dtype, memory);
+                          });
 }
 
 }  // namespace
@@ -183,27 +214,29 @@ Data read_data(std::span<const StoredTensor> stored, const Source& source, bool 
   constexpr std::int64_t kAlignment = Operand::kFullAlignment;
   ExternalData external(source.folder);
   std::vector<Layout> layouts;
+  std::vector<Tensor> tensors;
   std::vector<std::int64_t> offsets{0};
   for (const StoredTensor& tensor : stored) {
     check_size(tensor, external);
     const DType dtype = widen && is_half(dtype_of(tensor)) ? DType::f32 : dtype_of(tensor);
-    const std::int64_t bytes =
-        layouts.emplace_back(Layout::dense(dtype, tensor.shape)).size() * size_of(dtype);
+    layouts.push_back(Layout::dense(dtype, tensor.shape));
+    tensors.push_back(deferred(tensor, dtype, source, external));
+    const std::int64_t bytes = tensors.back() ? 0 : layouts.back().size() * size_of(dtype);
     offsets.push_back(offsets.back() + (bytes + kAlignment - 1) / kAlignment * kAlignment);
   }
 
   // One block gets huge pages, whose few faults make most of a quick load.
   const auto block = std::make_shared<Tensor>(DType::u8, Shape{offsets.back()});
   const WriteGuard<std::byte> memory = block->overwrite_bytes();
-  std::vector<Tensor> tensors;
   for (std::size_t i = 0; i < stored.size(); ++i) {
+    if (tensors[i]) continue;
     const std::span target(memory.data() + offsets[i],
                            layouts[i].size() * size_of(layouts[i].dtype));
     read_bytes(stored[i], source, external, target.first(bytes_of(stored[i])));
-    if (layouts[i].dtype != dtype_of(stored[i])) widen_in_place(dtype_of(stored[i]), target);
-    tensors.push_back(target.empty() ? Tensor::zeros(layouts[i].dtype, layouts[i].shape)
-                                     : Tensor::wrap(layouts[i], target.data(), false, block));
-    tensors.back().freeze();
+    decode(dtype_of(stored[i]), layouts[i].dtype, target);
+    tensors[i] = target.empty() ? Tensor::zeros(layouts[i].dtype, layouts[i].shape)
+                                : Tensor::wrap(layouts[i], target.data(), false, block);
+    tensors[i].freeze();
   }
   return {std::move(tensors), external.files()};
 }

@@ -35,6 +35,7 @@ struct Source {
   std::string_view bytes;
   io::InputFile* file = nullptr;  ///< Of which `bytes` is the mapping, if any.
   std::filesystem::path folder{};
+  bool defers = false;  ///< Whether large tensors stay in their files until they are needed.
 };
 
 struct Data {
@@ -42,7 +43,7 @@ struct Data {
   std::vector<std::filesystem::path> external_files;
 };
 
-/// The tensors' data, frozen and in one block of memory, with halves as float32 if `widen` is set.
+/// The tensors' data, frozen, with halves as float32 if `widen` is set.
 Data read_data(std::span<const StoredTensor> stored, const Source& source, bool widen);
 
 }  // namespace graft::onnx::detail

@@ -32,7 +32,11 @@ class GRAFT_API Model {
   /// Throws io::FileError for a file that is damaged or over a limit, and UnsupportedError with a
   /// list of every operator, attribute and type in it that Graft lacks.
   static Model load(const std::filesystem::path& file);
-  /// Likewise, from bytes that it does not keep. External data must lie within `folder`, and is
+  /// Likewise, but large weights stay in their files until a backend needs them, so one that is
+  /// packed or uploaded is in memory only once. The files must stay as they are meanwhile: a weight
+  /// that is needed from one that has changed or gone is an io::FileError.
+  static Model open(const std::filesystem::path& file);
+  /// As `load`, from bytes that it does not keep. External data must lie within `folder`, and is
   /// refused if that is empty.
   static Model from_bytes(std::span<const std::byte> bytes,
                           const std::filesystem::path& folder = {});
