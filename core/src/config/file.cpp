@@ -23,6 +23,9 @@ using detail::trimmed;
 // Stands in for "#" while Boost reads a line, since it would cut a path there.
 constexpr char kMaskedHash = '\1';
 
+// Hundreds of lines, and few enough names that comparing each with every other takes no time.
+constexpr std::size_t kMaxSettingBytes = std::size_t{32} << 10;
+
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 bool is_quote(char c) { return c == '"' || c == '\''; }
 
@@ -60,6 +63,11 @@ class FileReader {
       refuse(origin_, "the file is UTF-16 or binary; save it as UTF-8 text");
     }
     if (line.empty() || line.front() == '#' || line.front() == ';') return;
+    if (line.starts_with("version https://git-lfs")) {
+      refuse(origin_, "this is a Git LFS pointer, not the file itself; run git lfs pull");
+    }
+    setting_bytes_ += line.size();
+    if (setting_bytes_ > kMaxSettingBytes) refuse(origin_, "the settings pass the limit of 32 KiB");
     if (line.front() == '[') {
       read_heading(trimmed(line.substr(0, line.find_first_of("#;"))));
     } else {
@@ -150,6 +158,7 @@ class FileReader {
   Config config_;
   std::string origin_;
   std::string prefix_;
+  std::size_t setting_bytes_ = 0;
 };
 
 }  // namespace

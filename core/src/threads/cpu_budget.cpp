@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -33,9 +32,9 @@ std::size_t quota_of(const std::filesystem::path& group) {
 
 /// The tightest quota of this process's group and its ancestors. In a container, the root is the
 /// process's own group and the others do not exist.
-std::size_t cgroup_quota() {
+std::size_t cgroup_quota(const std::filesystem::path& root) {
   std::size_t tightest = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
+  std::ifstream groups(root / "proc/self/cgroup");
   std::string id;
   std::string controllers;
   std::string path;
@@ -44,7 +43,7 @@ std::size_t cgroup_quota() {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
       continue;
     }
-    std::filesystem::path group = "/sys/fs/cgroup/" + controllers;
+    std::filesystem::path group = root / "sys/fs/cgroup" / controllers;
     tightest = std::min(tightest, quota_of(group));
     for (const auto& part : std::filesystem::path(path).relative_path()) {
       tightest = std::min(tightest, quota_of(group /= part));
@@ -55,6 +54,8 @@ std::size_t cgroup_quota() {
 
 }  // namespace
 
-std::size_t cpu_budget() { return std::max<std::size_t>(1, std::min(affinity(), cgroup_quota())); }
+std::size_t cpu_budget(const std::filesystem::path& root) {
+  return std::max<std::size_t>(1, std::min(affinity(), cgroup_quota(root)));
+}
 
 }  // namespace graft::detail

@@ -116,6 +116,8 @@ TEST_CASE("a wrong line is refused with its file, its number and the cause") {
       {"\n[plugin.]", "plugin.NAME"},
       {"\n[]", "unknown section []"},
       {"\n[", R"(ends with "]")"},
+      {"\nversion https://git-lfs.github.com/spec/v1", "run git lfs pull"},
+      {"\nlower = " + std::string(32768, 'a'), "the limit of 32 KiB"},
       {"[route]\nthreads = 2", "threads belongs above the first [section]"},
   }));
   CHECK_THAT(refusal(lines), ContainsSubstring("/site/graft.ini:2: ") && ContainsSubstring(cause));
