@@ -5,13 +5,13 @@
 namespace graft::detail {
 namespace {
 
-thread_local int recordings = 0;
+thread_local int depth = 0;
 
 }  // namespace
 
-Recording::Recording() { ++recordings; }
-Recording::~Recording() { --recordings; }
-bool Recording::is_active() { return recordings > 0; }
+Tracing::Tracing() { ++depth; }
+Tracing::~Tracing() { --depth; }
+bool Tracing::is_active() { return depth > 0; }
 
 void expect_same_structure(std::string_view name, const std::vector<std::int64_t>& first,
                            const std::vector<std::int64_t>& second) {

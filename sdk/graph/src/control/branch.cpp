@@ -33,7 +33,7 @@ Leaves branch(const Array& predicate, const std::function<Leaves()>& if_true,
     throw ShapeError("cond: the predicate must be one bool, not " + to_string(predicate) +
                      "; to choose element by element, use where()");
   }
-  const Recording recording;
+  const Tracing tracing;
   const std::uint64_t start = next_serial();
   const Arrays first = if_true();
   const Arrays second = if_false();

@@ -88,7 +88,7 @@ class Custom final : public Compound {
 Leaves with_rule(const LeafFunction& function, const LeafRule& rule, const Leaves& x) {
   const auto may_vary = [](const Array& array) { return (array.node().marks & kVariable) != 0; };
   if (std::ranges::none_of(x, may_vary)) return function(x);
-  const Recording recording;
+  const Tracing tracing;
   const Arrays arguments = as_variables(x);
   const Arrays values = function(arguments);
   const Arrays y = placeholders_like(values);

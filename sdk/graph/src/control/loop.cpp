@@ -103,7 +103,7 @@ LoopResults make_loop(LoopDraft draft) {
 
 std::pair<Leaves, Leaves> loop(std::string_view name, const LoopBody& body, const Leaves& carries,
                                const Leaves& inputs, From from) {
-  const Recording recording;
+  const Tracing tracing;
   LoopDraft draft{common_extent(name, inputs), from};
   for (const Array& carry : carries) {
     draft.carries.add_whole(carry);

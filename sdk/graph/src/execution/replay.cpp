@@ -58,8 +58,7 @@ Tensor zeros_laid_out(const Layout& layout) {
 }
 
 /// Runs the routine once on stand-ins, to see which calls it makes.
-graft::Recording record(const Routine& routine, Frame& frame,
-                        const std::vector<Donation>& donations) {
+Recording record(const Routine& routine, Frame& frame, const std::vector<Donation>& donations) {
   std::vector<Tensor> inputs;
   std::ranges::transform(routine.argument_layouts(), std::back_inserter(inputs), zeros_laid_out);
   std::vector<Tensor> outputs(routine.result_layouts().begin(), routine.result_layouts().end());
@@ -72,7 +71,7 @@ graft::Recording record(const Routine& routine, Frame& frame,
       routine.bind(frame, position++, tensor);
     }
   }
-  std::vector<graft::Recording::Call> calls;
+  std::vector<Recording::Call> calls;
   const Observer list = [&](std::size_t /*step*/, const Kernel& kernel, TensorList operands) {
     calls.push_back({kernel, {}});
     for (const Tensor* operand : operands) {

@@ -23,7 +23,7 @@ struct Frame {
   std::vector<Tensor> views;            ///< Those operands that are not all of a buffer.
   std::vector<const Tensor*> operands;  ///< Of all the steps, in order.
   std::vector<Extra> extras;
-  std::optional<graft::Recording> recording;  ///< Of a whole program, on these temporaries.
+  std::optional<Recording> recording;  ///< Of a whole program, on these temporaries.
 };
 
 /// A plan with its kernels prepared: a whole program, or the body of a loop or a branch. Immutable.

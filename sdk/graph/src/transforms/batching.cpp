@@ -116,7 +116,7 @@ Array side_by_side(const Array& result, const Batched& batch, std::size_t axis,
 }
 
 Leaves map_over_first_axis(const LeafFunction& function, const Leaves& arguments) {
-  const Recording recording;
+  const Tracing tracing;
   const std::int64_t size = common_extent("vmap", arguments);
   Bindings members;
   for (const Array& argument : arguments) {
@@ -127,7 +127,7 @@ Leaves map_over_first_axis(const LeafFunction& function, const Leaves& arguments
 }
 
 Leaves map_over_indices(const LeafFunction& function, const Shape& shape) {
-  const Recording recording;
+  const Tracing tracing;
   Arrays indices;
   std::generate_n(std::back_inserter(indices), shape.size(),
                   [] { return placeholder(DType::i64, {}); });

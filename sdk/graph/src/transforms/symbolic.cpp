@@ -36,7 +36,7 @@ struct Formula::State {
 };
 
 Formula::Formula(const LeafFunction& function, const Leaves& examples) {
-  const Recording recording;
+  const Tracing tracing;
   const std::uint64_t start = next_serial();
   const Arrays arguments = placeholders_like(examples);
   auto [body, captured] = close_since(start, arguments, function(arguments));

@@ -62,7 +62,7 @@ class Compiled {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     using Result = std::decay_t<decltype(function_(arguments...))>;
-    if (detail::Recording::is_active()) return Result(function_(arguments...));
+    if (detail::Tracing::is_active()) return Result(function_(arguments...));
     detail::Invocation invocation = describe(arguments...);
     const auto trace = find(invocation, arguments...);
     return detail::with_leaves(std::any_cast<const Result&>(trace->result),
@@ -76,7 +76,7 @@ class Compiled {
     requires(!std::is_reference_v<State> && !std::is_const_v<State>)
   auto donating(State&& state, const Rest&... rest) const {
     using Result = std::decay_t<decltype(function_(state, rest...))>;
-    if (detail::Recording::is_active()) return Result(function_(state, rest...));
+    if (detail::Tracing::is_active()) return Result(function_(state, rest...));
     detail::Invocation invocation = describe(state, rest...);
     invocation.donated = detail::leaves_of(state).size();
     const auto trace = find(invocation, state, rest...);
@@ -107,7 +107,7 @@ class Compiled {
   std::shared_ptr<const detail::Trace> find(detail::Invocation& invocation,
                                             const Arguments&... arguments) const {
     const auto tracer = [&](std::vector<Array> placeholders) {
-      const detail::Recording recording;
+      const detail::Tracing tracing;
       const auto traced =
           detail::with_leaves(std::tuple<Arguments...>(arguments...), std::move(placeholders));
       const auto result = std::apply(function_, traced);

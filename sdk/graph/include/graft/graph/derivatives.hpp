@@ -40,7 +40,7 @@ Leaves with_rule(const LeafFunction& function, const LeafRule& rule, const Leave
 /// The variables that stood for `first`, and the function's result.
 template <class Function, class Tree, class... Rest>
 auto record(const Function& function, const Tree& first, const Rest&... rest) {
-  const Recording recording;
+  const Tracing tracing;
   Leaves variables = as_variables(leaves_of(first));
   auto result = function(with_leaves(first, variables), rest...);
   return std::pair(std::move(variables), std::move(result));

@@ -106,12 +106,12 @@ void expect_alike(std::string_view name, std::string_view what, std::string_view
 std::int64_t common_extent(std::string_view name, std::span<const Array> arrays);
 
 /// Marks, for its lifetime, that this thread is tracing a function, to compile or transform it.
-class Recording {
+class Tracing {
  public:
-  Recording();
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
-  ~Recording();
+  Tracing();
+  Tracing(const Tracing&) = delete;
+  Tracing& operator=(const Tracing&) = delete;
+  ~Tracing();
 
   static bool is_active();
 };
