@@ -47,6 +47,9 @@ class Operation {
   /// must be linear in the cotangent, since forward mode is its transpose.
   virtual Array pull_back(const Array& result, const Array& cotangent, std::size_t input) const;
 
+  /// Whether `pull_back` may give zero outright, even for a cotangent that is not finite.
+  virtual bool may_mask() const { return false; }
+
   /// `result` for each member of a batch of its inputs, at least one of which varies.
   virtual Array batched(const Array& result, const Batched& batch) const;
 

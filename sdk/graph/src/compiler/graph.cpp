@@ -114,8 +114,7 @@ Graph flatten(std::span<const Array> parameters, std::span<const Array> results)
     } else if (!ids.find(array)) {
       throw Error(
           "an argument of a function that is being compiled or traced has no value yet; use cond() "
-          "or where() "
-          "in place of a branch, or return what you want to read");
+          "or where() in place of a branch, or return what you want to read");
     }
   }
   return std::move(builder).finish(ids_of(results));

@@ -133,10 +133,7 @@ class Backward {
     const Arrays& values = loop_.body.values();
     const bool is_long = values.size() > kShortStep;
     // A slope of zero would not stop an infinite cotangent, as these operations' own rules do.
-    const auto masks = [](const Array& value) {
-      constexpr std::array kNames{"where", "minimum", "maximum", "relu", "relu_gradient"};
-      return std::ranges::count(kNames, value.node().operation->name()) != 0;
-    };
+    const auto masks = [](const Array& value) { return value.node().operation->may_mask(); };
     if (std::ranges::any_of(values, masks)) return false;
     if (!has_few_scalars() || (is_long && loop_.length > kMostValuesKept / std::ssize(values)))
       return false;

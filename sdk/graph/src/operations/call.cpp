@@ -13,13 +13,6 @@ Array pull_back_lowered(const Array& result, const Array& cotangent, std::size_t
   return pull_back({&lowered, 1}, {&cotangent, 1}, {&inputs[input], 1})[0];
 }
 
-MapValue splice(MapBuilder& builder, const MapProgram& program, std::span<const MapValue> inputs) {
-  return interpret(program, inputs, [&](const Instruction& instruction, const auto& arguments) {
-    return builder.emit(opcode_of(instruction), result_of(instruction), arguments,
-                        instruction.immediate);
-  });
-}
-
 Array apply_computation(std::shared_ptr<const Computation> computation, std::vector<Array> inputs,
                         const Shape& shape) {
   std::vector<Operand> operands;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <graft/capabilities/map_walk.hpp>
 #include "operations/elementwise.hpp"
 #include "transforms/batching.hpp"
 
@@ -23,9 +25,6 @@ struct Rules {};
 /// The gradient of `result` by way of its operation's lowering.
 Array pull_back_lowered(const Array& result, const Array& cotangent, std::size_t input);
 
-/// Adds a program's instructions to another's, and returns its first output.
-MapValue splice(MapBuilder& builder, const MapProgram& program, std::span<const MapValue> inputs);
-
 /// A call of capability `C`, whose last operand is the result.
 template <class C>
 class Call final : public Computation {
@@ -47,6 +46,14 @@ class Call final : public Computation {
     } else {
       return pull_back_lowered(result, cotangent, input);
     }
+  }
+
+  bool may_mask() const override {
+    if constexpr (kHasFormula) {
+      const MapProgram formula = formula_program<C>(DType::f32);
+      return std::ranges::any_of(instructions_of(formula), is_choice, opcode_of);
+    }
+    return false;
   }
 
   Array lower(std::span<const Array> inputs, const Shape& shape) const override {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <graft/capabilities/map.hpp>
+#include <graft/capabilities/map_walk.hpp>
 #include <graft/graph/elementwise.hpp>
 #include <graft/graph/views.hpp>
 #include <limits>
@@ -26,10 +27,11 @@ AnyProblem Elementwise::problem(std::vector<Operand> operands) const {
 }
 
 Array expand(const MapProgram& program, std::span<const Array> inputs) {
-  return interpret(program, inputs, [&](const Instruction& instruction, const auto& arguments) {
+  const auto apply = [&](const Instruction& instruction, const Arrays& arguments) {
     return make_array(std::make_shared<Elementwise>(opcode_of(instruction), instruction.immediate),
                       arguments, result_of(instruction), inputs[0].shape());
-  });
+  };
+  return walk_program(program, inputs, apply)[program.outputs[0]];
 }
 
 Array positions(const Shape& shape) {
