@@ -37,6 +37,11 @@ inline Array member_of(const Array& x, std::int64_t index) {
   return squeeze(slice(x, 0, {index, index + 1}), 0);
 }
 
+/// The product of the slices, as a loop.
+inline Array product_of(const Array& x, From from = From::first) {
+  return fold(std::multiplies(), ones({}, x.dtype()), x, from);
+}
+
 /// The largest difference, over the largest expected magnitude or 1. Infinite if any is NaN.
 inline double distance(const Doubles& actual, const Doubles& expected) {
   if (actual.size() != expected.size()) return INFINITY;

@@ -70,11 +70,12 @@ Closure close_over(std::span<const Array> parameters, std::span<const Array> res
 }
 
 Closure close_since(std::uint64_t serial, std::span<const Array> parameters,
-                    std::span<const Array> results) {
+                    std::span<const Array> results, const Body* earlier) {
   return close(parameters, results, [&](const Array& array) {
     const Array& work = is_result(array) ? input_of(array, 0) : array;
-    return work.node().serial >= serial && !array.is_evaluated() &&
-           operation_of<Placeholder>(array) == nullptr;
+    const bool is_own =
+        work.node().serial >= serial || (earlier != nullptr && earlier->holds(work));
+    return is_own && !array.is_evaluated() && operation_of<Placeholder>(array) == nullptr;
   });
 }
 

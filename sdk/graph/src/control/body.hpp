@@ -15,6 +15,7 @@ class Body {
   const Arrays& results() const { return results_; }
   /// The parameters, then all else that is behind the results, each after its inputs.
   const Arrays& values() const { return values_; }
+  bool holds(const Array& value) const { return numbers_.find(value) != nullptr; }
   std::size_t number_of(const Array& value) const { return numbers_.at(value); }
   const std::string& fingerprint() const { return fingerprint_; }
 
@@ -38,8 +39,9 @@ struct Closure {
 /// Captures all that does not depend on the parameters, which may be any arrays.
 Closure close_over(std::span<const Array> parameters, std::span<const Array> results);
 
-/// Captures data, and all that is older than the node with this serial number.
+/// Captures data, and all that is older than the node with this serial number, but for the work of
+/// `earlier`: a body from which this one is made, or null.
 Closure close_since(std::uint64_t serial, std::span<const Array> parameters,
-                    std::span<const Array> results);
+                    std::span<const Array> results, const Body* earlier = nullptr);
 
 }  // namespace graft::detail

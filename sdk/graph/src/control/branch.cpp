@@ -11,10 +11,18 @@
 namespace graft::detail {
 namespace {
 
-/// `side(truth)` gives either side's arrays.
-template <class Side>
-Arrays choose(const Array& predicate, const Side& side) {
-  return branch(predicate, [&] { return side(true); }, [&] { return side(false); });
+/// `side(truth)` gives either side's arrays. If it makes them from an `earlier` body, it reuses the
+/// work there that needs no argument, and that too must stay within its side.
+Arrays choose(const Array& predicate, const Body* earlier,
+              const std::function<Arrays(bool truth)>& side) {
+  const Tracing tracing;
+  const std::uint64_t start = next_serial();
+  const Arrays first = side(true);
+  const Arrays second = side(false);
+  expect_alike("cond", "the result for false", "that for true", second, first);
+  auto [body, inputs] = close_since(start, {}, chained(first, second), earlier);
+  inputs.push_back(reshape(predicate, {}));
+  return make_results(make_compound(std::make_shared<Branch>(std::move(body)), inputs), first);
 }
 
 Arrays arguments_of(const Arrays& inputs) { return {inputs.begin(), inputs.end() - 1}; }
@@ -33,14 +41,7 @@ Leaves branch(const Array& predicate, const std::function<Leaves()>& if_true,
     throw ShapeError("cond: the predicate must be one bool, not " + to_string(predicate) +
                      "; to choose element by element, use where()");
   }
-  const Tracing tracing;
-  const std::uint64_t start = next_serial();
-  const Arrays first = if_true();
-  const Arrays second = if_false();
-  expect_alike("cond", "the result for false", "that for true", second, first);
-  auto [body, inputs] = close_since(start, {}, chained(first, second));
-  inputs.push_back(reshape(predicate, {}));
-  return make_results(make_compound(std::make_shared<Branch>(std::move(body)), inputs), first);
+  return choose(predicate, nullptr, [&](bool truth) { return truth ? if_true() : if_false(); });
 }
 
 std::vector<bool> Branch::reads(const Arrays& results) const {
@@ -51,7 +52,7 @@ std::vector<bool> Branch::reads(const Arrays& results) const {
 }
 
 Arrays Branch::restricted(const Arrays& results, const Arrays& inputs) const {
-  return choose(inputs.back(), [&](bool truth) {
+  return choose(inputs.back(), &body, [&](bool truth) {
     return body.apply(picked_by(results, side(truth)), arguments_of(inputs));
   });
 }
@@ -60,7 +61,7 @@ Arrays Branch::restricted(const Arrays& results, const Arrays& inputs) const {
 Arrays Branch::pull_back_all(const Arrays& results, const Arrays& cotangents,
                              const std::vector<bool>& wanted) const {
   const Arrays& inputs = inputs_behind(results);
-  const Arrays gradients = choose(inputs.back(), [&](bool truth) {
+  const Arrays gradients = choose(inputs.back(), &body, [&](bool truth) {
     Arrays arguments = arguments_of(inputs);
     const Arrays variables = make_variables_among(arguments, wanted);
     return detail::pull_back(body.apply(picked_by(results, side(truth)), arguments), cotangents,
@@ -84,7 +85,7 @@ Arrays Branch::batched_all(const Arrays& results, const Batched& batch) const {
     }
     return batched_graph(picked_by(results, side(truth)), body.parameters(), arguments).spread();
   };
-  if (!runs_both) return choose(predicate, batched_side);
+  if (!runs_both) return choose(predicate, &body, batched_side);
   Arrays chosen = batched_side(true);
   const Arrays others = batched_side(false);
   for (std::size_t i = 0; i < chosen.size(); ++i) {

@@ -1,4 +1,4 @@
-// Loops and branches. What they should give comes from the same C++ loop, unrolled into the graph.
+// What a loop should give comes from the same C++ loop, unrolled into the graph.
 #include <functional>
 #include <thread>
 
@@ -220,10 +220,6 @@ auto scalar_of(const Function& function) {
     const Array y = function(x);
     return sum(sin(y + cast(arange(y.size()), DType::f64)));
   };
-}
-
-Array product_of(A x, From from = From::first) {
-  return fold([](A carry, A factor) { return carry * factor; }, ones({}, x.dtype()), x, from);
 }
 
 }  // namespace
@@ -449,49 +445,7 @@ TEST_CASE("a backend that lacks Recurrence runs a loop of Maps, and says why") {
                            "loop@native") == 1);
 }
 
-TEST_CASE("cond runs one side, and the other's NaN reaches no derivative") {
-  const Runtime runtime = runtime_on({GENERATE("native", "subset")});
-  const auto f = [](A x) {
-    return cond(x > 0, [](A y) { return y * sqrt(y); }, [&](A y) { return x * y; }, x);
-  };
-  const auto all = [&](A x) {
-    return stack({f(x), grad(f)(x), jvp(f, x, ones_like(x)).second, grad(grad(f))(x)});
-  };
-  const auto compiled = compile(runtime, all);
-  CHECK(compiled(full({}, 4, DType::f64)).to_vector<double>() == Doubles{8, 3, 3, 0.375});
-  CHECK(compiled(full({}, -3, DType::f64)).to_vector<double>() == Doubles{9, -6, -6, 2});
-
-  const Array x = Array::from<double>({2}, {4, -3});
-  CHECK(values_of(runtime, vmap(all)(x)) == Doubles{8, 3, 3, 0.375, 9, -6, -6, 2});
-  CHECK(values_of(runtime, grad([&](A y) { return sum(vmap(f)(y)); })(x)) == Doubles{3, -6});
-
-  const Program program = compile(runtime, f).program(member_of(x, 0));
-  const Tensor negative = Tensor::from<double>({}, {-3});
-  const std::vector<double> seconds = program.time_steps(std::array{&negative});
-  for (std::size_t i = 0; i < seconds.size(); ++i) {
-    if (program.steps()[i].parent) CHECK((seconds[i] > 0) == program.steps()[i].is_in_else);
-  }
-}
-
-TEST_CASE("branches nest, hold loops and take a batch that shares their predicate") {
-  const Runtime runtime = runtime_on({"native"});
-  const auto f = [](A x, A mode) {
-    const auto inner = [&] {
-      return cond(mode > 1, [&] { return product_of(x); }, [] { return full({}, 7, DType::f64); });
-    };
-    return cond(mode > 0, inner, [&] { return sum(x); });
-  };
-  const auto compiled = compile(runtime, [&](A rows, A mode) {
-    const auto [values, gradients] = vmap([&](A x) { return value_and_grad(f)(x, mode); })(rows);
-    return concatenate({values, reshape(gradients, {-1})});
-  });
-  const Array rows = Array::from<double>({2, 2}, {2, 3, 4, 5});
-  CHECK(compiled(rows, full({}, 0)).to_vector<double>() == Doubles{5, 9, 1, 1, 1, 1});
-  CHECK(compiled(rows, full({}, 1)).to_vector<double>() == Doubles{7, 7, 0, 0, 0, 0});
-  CHECK(compiled(rows, full({}, 2)).to_vector<double>() == Doubles{6, 20, 3, 2, 5, 4});
-}
-
-TEST_CASE("a loop or a branch that makes no sense is refused where it is written") {
+TEST_CASE("a loop that makes no sense is refused where it is written") {
   const Array x = ones({3, 2});
   const auto keep = [](const auto& carry, const auto& /*slice*/) { return carry; };
   CHECK_THROWS_WITH(
@@ -503,19 +457,17 @@ TEST_CASE("a loop or a branch that makes no sense is refused where it is written
   CHECK_THROWS_WITH(fold(keep, x, Arrays{}), ContainsSubstring("pass arange(count)"));
   CHECK_THROWS_WITH(fold([](int count, A /*slice*/) { return count + 1; }, 0, x),
                     ContainsSubstring("what changes must be an Array"));
-  const auto same = [&] { return Array(x); };
-  CHECK_THROWS_WITH(cond(x > 0, same, same), ContainsSubstring("must be one bool"));
-  CHECK_THROWS_WITH(cond(sum(x) > 0, same, [&] { return sum(x); }),
-                    ContainsSubstring("the result for false is float32 []"));
   const auto peek = [](A carry, A /*slice*/) { return evaluate(runtime_on({"native"}), carry); };
   CHECK_THROWS_WITH(fold(peek, x, x), ContainsSubstring("has no value yet"));
 }
 
 TEST_CASE("a choice in a loop stops an infinite cotangent") {
-  const auto f = [](const Array& xs) {
-    const auto step = [](const Array& c, const Array& x) { return where(x < 0, 0, c + x); };
-    return sqrt(fold(step, zeros({}), xs));
-  };
-  CHECK(values_of(runtime_on({"native"}), grad(f)(Array::from<float>({3}, {1, 2, -1}))) ==
+  using Body = Array (*)(A carry, A x);
+  const Body step = GENERATE(
+      as<Body>(), +[](A c, A x) { return where(x < 0, 0, c + x); },
+      +[](A c, A x) { return relu(c + x); }, +[](A c, A x) { return abs(c + x); });
+  // The last carry is zero, where the root's slope is infinite.
+  const auto f = [&](A xs) { return sqrt(fold(step, zeros({}), xs)); };
+  CHECK(values_of(runtime_on({"native"}), grad(f)(Array::from<float>({3}, {1, 2, -3}))) ==
         Doubles{0, 0, 0});
 }
