@@ -7,6 +7,8 @@
 
 namespace {
 
+constexpr const char* kLfsPointer = "version https://git-lfs.github.com/spec/v1\n";
+
 using namespace graft;
 using namespace std::string_literals;
 using test::contents_of;
@@ -88,6 +90,8 @@ TEST_CASE("an npy header may be spelt in any way that Python reads") {
 TEST_CASE("an npy file that is wrong is refused with the cause") {
   const auto [bytes, cause] = GENERATE(table<std::string, std::string>({
       {"PK\3\4 and so on", "such as an npz"},
+      {kLfsPointer, "git lfs pull"},
+      {npy_of("'<f4'", "(4000000000,)", "1234"), "but only 4 follow"},
       {"\x93NUMPY\x04\x00"s, "version 4"},
       {"\x93NUMPY\x02\x00\xFF\xFF\xFF\xFF"s, "4294967295 bytes, over the limit"},
       {npy_of("[('a', '<f4')]", "(1,)", "1234"), "a structured dtype"},
@@ -153,6 +157,8 @@ TEST_CASE("a safetensors file that is wrong is refused with the cause") {
   const std::string a = entry("a", "2", "0,2");
   const auto [bytes, cause] = GENERATE_COPY(table<std::string, std::string>({
       {"PK\3\4 and so on", "torch.save"},
+      {kLfsPointer, "git lfs pull"},
+      {of(entry("a", "4000000000", "0,4000000000"), "1"), "but 1 follow"},
       {"\xFF\xFF\xFF\xFF\0\0\0\0{"s, "over the limit"},
       {of(a, "1"), "truncated: the header gives 2 bytes of data, but 1 follow"},
       {of(a, "123"), "but 3 follow"},
@@ -173,6 +179,16 @@ TEST_CASE("a safetensors file that is wrong is refused with the cause") {
   const ScratchFolder folder;
   CHECK_THROWS_WITH(io::read_safetensors(folder.write("weights", bytes)),
                     ContainsSubstring("weights: ") && ContainsSubstring(cause));
+}
+
+TEST_CASE("a safetensors header may not have endless entries") {
+  std::string entries = R"({"__metadata__":{"":"")";
+  for (int i = 0; i <= 200'000; ++i) {
+    entries.append(",\"").append(std::to_string(i)).append(R"(":"")");
+  }
+  const ScratchFolder folder;
+  CHECK_THROWS_WITH(io::read_safetensors(folder.write("a", safetensors(entries + "}}", ""))),
+                    ContainsSubstring("over the limit of 200000 entries"));
 }
 
 TEST_CASE("a file that is cut anywhere is refused") {
