@@ -211,3 +211,15 @@ TEST_CASE_METHOD(Fixture, "typed vectors and matrices form a vector space with l
   CHECK(slope.to_vector<float>() == std::vector<float>{6, 8});
   CHECK_THROWS_WITH(Vector<2>(x), ContainsSubstring("[2,3] is taken for float32 [2]"));
 }
+
+TEST_CASE("a product's magnitude is bounded by its factors'") {
+  const Runtime runtime = runtime_on({"native"});
+  const Array a = Array::from<double>({3}, {1, -4, 2});
+  CHECK(values_of(runtime, magnitude_bound(a)) == Doubles{4});
+  CHECK(values_of(runtime, magnitude_bound(transpose(outer(a, a + 1)))) == Doubles{12});
+  CHECK(values_of(runtime, magnitude_bound(slice(outer(a, a), 0, {0, 1}))) == Doubles{4});
+  CHECK(values_of(runtime, magnitude_bound(matmul(full({5, 2}, 3), full({2, 5}, -1)))) ==
+        Doubles{6});
+  CHECK(std::isnan(values_of(runtime, magnitude_bound(outer(a / 0, a * 0)))[0]));
+  CHECK(values_of(runtime, magnitude_bound(zeros({0, 3}))) == Doubles{0});
+}

@@ -263,19 +263,54 @@ TEST_CASE("a loss or gradient that is not finite stops training and changes noth
   CHECK(trainer.position().steps == 1);
 }
 
-TEST_CASE("a bad gradient beside a good loss is an error by the end of training") {
-  const nn::Dataset data(Tensor::from<float>({1, 1}, {INFINITY}),
-                         Tensor::zeros(DType::f32, {1, 1}));
-  const nn::Network network(nn::sequence({nn::dense(1), nn::tanh()}), data.inputs());
-  nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam());
-  CHECK_THROWS_WITH(trainer.train(data, {}), ContainsSubstring("no longer finite"));
+TEST_CASE("a bad gradient beside a good loss stops training and changes nothing") {
+  // An outer product, a product that is larger than its factors, and one that is smaller.
+  const std::int64_t count = GENERATE(1, 2, 16);
+  const nn::TrainerOptions options =
+      GENERATE(nn::TrainerOptions{}, nn::TrainerOptions{.clip_value = 1},
+               nn::TrainerOptions{.clip_norm = 1});
+  const nn::Network network(nn::sequence({nn::dense(8), nn::tanh()}), zeros({1, 8}));
+  nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam(), options);
+  const Array inputs = ones({count, 8});
+  trainer.step({inputs, inputs});
+  const Doubles before = state_of(trainer);
+  CHECK_THROWS_WITH(trainer.step({where(arange(8) == 3, INFINITY, inputs), inputs}),
+                    ContainsSubstring("a gradient") && ContainsSubstring("at step 2"));
+  CHECK(state_of(trainer) == before);
+  trainer.step({inputs, inputs});
+  CHECK(trainer.position().steps == 2);
 }
 
-TEST_CASE("a forward pass keeps no statistics that are not finite") {
+TEST_CASE("a gradient whose square overflows needs clipping") {
+  const nn::Batch batch{full({1, 8}, 1e25), zeros({1, 8})};
+  const auto step = [&](const nn::TrainerOptions& options) {
+    const auto loss = [](const Array& outputs, const Array& /*targets*/) { return mean(outputs); };
+    nn::Trainer trainer(runtime_on({"native"}), nn::Network(nn::dense(8), batch.inputs), loss,
+                        nn::adam(), options);
+    trainer.step(batch);
+    return std::ranges::all_of(state_of(trainer), [](double x) { return std::isfinite(x); });
+  };
+  CHECK_THROWS_WITH(step({}), ContainsSubstring("about to overflow"));
+  CHECK(step({.clip_value = 1}));
+  CHECK(step({.clip_norm = 1}));
+}
+
+TEST_CASE("checking a step's gradients stores none of a dense layer's") {
+  const std::int64_t count = GENERATE(1, 4);
+  const nn::Batch batch{ones({count, 256}), ones({count, 256})};
+  const nn::Trainer trainer(runtime_on({"native"}), nn::Network(nn::dense(256), batch.inputs),
+                            nn::squared_error, nn::sgd());
+  CHECK(trainer.program(batch).arena_bytes() < sizeof(float) * 256 * 256);
+}
+
+TEST_CASE("a forward pass or a step keeps no statistics that are not finite") {
   const nn::Network network(nn::batch_norm(), zeros({2, 1}));
   nn::Trainer trainer(runtime_on({"native"}), network, nn::squared_error, nn::adam());
   const Doubles before = state_of(trainer);
   trainer.forward(Array::from<float>({2, 1}, {1, NAN}));
+  // The variance overflows, which makes the outputs and the loss finite.
+  CHECK_THROWS_WITH(trainer.step({Array::from<float>({2, 1}, {3e19F, -3e19F}), zeros({2, 1})}),
+                    ContainsSubstring("running statistic"));
   CHECK(state_of(trainer) == before);
 }
 

@@ -19,6 +19,13 @@ Shape batch_of(const Array& x) { return x.shape().subrange(0, x.rank() - 2); }
 /// The weights' gradient for one example sums nothing, and as elementwise work it joins the update.
 Array product(const Array& a, const Array& b) { return a.extent(-1) == 1 ? a * b : matmul(a, b); }
 
+/// The array behind any reshapes, transposes and broadcasts, which has the same values.
+const Array& source_of(const Array& x) {
+  const bool keeps_all = detail::operation_of<detail::Rearrangement>(x) != nullptr &&
+                         x.size() >= detail::input_of(x, 0).size();
+  return keeps_all ? source_of(detail::input_of(x, 0)) : x;
+}
+
 }  // namespace
 
 template <>
@@ -103,6 +110,22 @@ Array dot(const Array& a, const Array& b) {
 
 Array outer(const Array& a, const Array& b) {
   return reshape(a, {a.size(), 1}) * reshape(b, {b.size()});
+}
+
+Array magnitude_bound(const Array& x) {
+  expect(is_float(x.dtype()), "magnitude_bound: it needs floats; cast first");
+  if (x.size() == 0) return sum(x);
+  const Array& whole = source_of(x);
+  const auto* elementwise = detail::operation_of<detail::Elementwise>(whole);
+  const bool sums = detail::operation_of<detail::Call<Gemm>>(whole) != nullptr;
+  if (sums || (elementwise != nullptr && elementwise->opcode == Opcode::multiply)) {
+    const Array& a = detail::input_of(whole, 0);
+    const Array& b = detail::input_of(whole, 1);
+    if (source_of(a).size() + source_of(b).size() < whole.size()) {
+      return magnitude_bound(a) * magnitude_bound(b) * (sums ? a.extent(-1) : 1);
+    }
+  }
+  return max(abs(whole));
 }
 
 }  // namespace graft

@@ -1,7 +1,9 @@
 #include "training/gradients.hpp"
 
+#include <cmath>
 #include <graft/graph/elementwise.hpp>
 #include <graft/graph/joining.hpp>
+#include <graft/graph/products.hpp>
 #include <graft/graph/views.hpp>
 
 namespace graft::nn::detail {
@@ -26,6 +28,27 @@ std::vector<Array> summed_over_processes(std::vector<Array> arrays) {
     }
   }
   return arrays;
+}
+
+Array all_finite(std::span<const Array> arrays) {
+  Array finite = ones({}, DType::boolean);
+  for (const Array& array : arrays) {
+    if (is_float(array.dtype())) finite = finite & (magnitude_bound(array) < HUGE_VAL);
+  }
+  return finite;
+}
+
+// A dense layer's gradient is a product that goes straight into the update. Storing it, to look at
+// it first, would be much of a small step's time.
+Array are_usable(std::vector<Array> gradients, const TrainerOptions& options) {
+  for (Array& gradient : gradients) {
+    if (options.clip_norm > 0) {
+      gradient = norm(gradient);  // Clipping needs it anyway.
+    } else if (options.clip_value == 0) {
+      gradient = square(magnitude_bound(gradient));
+    }
+  }
+  return all_finite(gradients);
 }
 
 std::vector<Array> clipped(std::vector<Array> gradients, const TrainerOptions& options) {

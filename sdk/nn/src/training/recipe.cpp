@@ -106,6 +106,14 @@ Recipe::Arrays Recipe::parameters_of(const Changing& changing) const {
   return parameters;
 }
 
+Recipe::Arrays Recipe::buffers_of(const Changing& changing) const {
+  Arrays buffers;
+  for (const Trained& buffer : std::span(changing).subspan(trained_names_.size())) {
+    buffers.push_back(buffer.value);
+  }
+  return buffers;
+}
+
 Array Recipe::run(const Arrays& parameters, Changing& changing, const Arrays& frozen,
                   const Array& inputs, const Array& key, const Shard& shard) const {
   Pass pass{.variables = network.variables(), .training = true, .key = key, .shard = shard};
@@ -136,8 +144,8 @@ Recipe::Changing Recipe::updated(Changing changing, Arrays gradients, const Mome
   return changing;
 }
 
-std::pair<Array, Recipe::Changing> Recipe::step(const Changing& changing, const Arrays& frozen,
-                                                const Batch& batch, const Moment& moment) const {
+Stepped Recipe::step(const Changing& changing, const Arrays& frozen, const Batch& batch,
+                     const Moment& moment) const {
   if (!loss) throw Error("a trainer with no loss cannot step; call forward, backward and update");
   const Shard shard = Shard::of(batch.inputs, group);
   Changing next = changing;
@@ -152,8 +160,10 @@ std::pair<Array, Recipe::Changing> Recipe::step(const Changing& changing, const 
     value = gradients.back();
     gradients.pop_back();
   }
-  const Array good = isfinite(reshape(value, {}));
-  return {value, kept_if(good, updated(std::move(next), std::move(gradients), moment), changing)};
+  const Array good =
+      all_finite({&value, 1}) & are_usable(gradients, options) & all_finite(buffers_of(next));
+  return {value, good,
+          kept_if(good, updated(std::move(next), std::move(gradients), moment), changing)};
 }
 
 std::pair<Array, Recipe::Arrays> Recipe::forward(const Changing& changing, const Arrays& frozen,
@@ -162,10 +172,7 @@ std::pair<Array, Recipe::Arrays> Recipe::forward(const Changing& changing, const
   Changing next = changing;
   const Array outputs = run(parameters_of(changing), next, frozen, shard.cut(inputs), key, shard);
   // Statistics that once are NaN stay so.
-  Array good = ones({}, DType::boolean);
-  for (const Trained& buffer : std::span(next).subspan(trained_names_.size())) {
-    if (is_float(buffer.value.dtype())) good = good & all(isfinite(buffer.value));
-  }
+  const Array good = all_finite(buffers_of(next));
   Arrays buffers;
   for (std::size_t i = trained_names_.size(); i < next.size(); ++i) {
     buffers.push_back(cast(where(good, next[i].value, changing[i].value), next[i].value.dtype()));
@@ -188,10 +195,7 @@ Recipe::Arrays Recipe::backward(const Changing& changing, const Arrays& frozen, 
 
 std::pair<Array, Recipe::Changing> Recipe::update(const Changing& changing, const Arrays& gradients,
                                                   const Moment& moment) const {
-  Array good = ones({}, DType::boolean);
-  for (const Array& gradient : gradients) {
-    good = good & all(isfinite(gradient));
-  }
+  const Array good = are_usable(gradients, options);
   return {good, kept_if(good, updated(changing, gradients, moment), changing)};
 }
 

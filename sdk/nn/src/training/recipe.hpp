@@ -19,6 +19,13 @@ struct Variables {
   std::vector<Array> frozen;
 };
 
+/// What comes of a step.
+struct Stepped {
+  Array loss;
+  Array is_sound;  ///< If not, the variables are as they were.
+  std::vector<Trained> changing;
+};
+
 class Recipe {
  public:
   using Changing = std::vector<Trained>;
@@ -35,16 +42,16 @@ class Recipe {
   /// The arguments for the step that follows this position.
   Moment moment_at(const Position& position) const;
 
-  /// The loss, and the variables after the step, or as they were if the loss is not finite.
-  std::pair<Array, Changing> step(const Changing& changing, const Arrays& frozen,
-                                  const Batch& batch, const Moment& moment) const;
+  /// It is sound if the loss and the next buffers are finite, and the gradients usable.
+  Stepped step(const Changing& changing, const Arrays& frozen, const Batch& batch,
+               const Moment& moment) const;
   /// The outputs, and the next buffers.
   std::pair<Array, Arrays> forward(const Changing& changing, const Arrays& frozen,
                                    const Array& inputs, const Array& key) const;
   /// The gradients of the trained parameters, and then that of the inputs.
   Arrays backward(const Changing& changing, const Arrays& frozen, const Array& inputs,
                   const Array& key, const Array& output_gradient) const;
-  /// Whether the gradients are finite, and the variables after the update if they are.
+  /// Whether the gradients are usable, and the variables after the update if they are.
   std::pair<Array, Changing> update(const Changing& changing, const Arrays& gradients,
                                     const Moment& moment) const;
 
@@ -57,6 +64,7 @@ class Recipe {
 
  private:
   Arrays parameters_of(const Changing& changing) const;
+  Arrays buffers_of(const Changing& changing) const;
   /// The outputs for this process's inputs. `changing` gets the next buffers.
   Array run(const Arrays& parameters, Changing& changing, const Arrays& frozen, const Array& inputs,
             const Array& key, const Shard& shard) const;

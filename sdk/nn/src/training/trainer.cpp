@@ -48,17 +48,12 @@ void expect_fit(const Recipe& recipe, const TrainingState& state) {
   }
 }
 
-/// A step looks only at its loss, since a pass over its gradients would be much of a small one's
-/// time. What a bad gradient has done shows in the next loss, or after the last step here.
-void expect_finite(const Runtime& runtime, const std::vector<Trained>& variables) {
-  Array good = ones({}, DType::boolean);
-  for (const Trained& variable : variables) {
-    if (is_float(variable.value.dtype())) good = good & all(isfinite(variable.value));
-  }
-  if (evaluate(runtime, good).item<bool>()) return;
+[[noreturn]] void refuse_step(const Position& position, std::string_view culprit) {
   throw Error(
-      "a weight is no longer finite, although the loss was; check that the inputs are finite, and "
-      "resume from a checkpoint");
+      fmt::format("{} is not finite, or about to overflow, at step {}, which has changed nothing; "
+                  "check that the "
+                  "inputs are finite, lower the learning rate, or set clip_norm",
+                  culprit, position.steps + 1));
 }
 
 TrainingState from_first_process(const Runtime& runtime, TrainingState state) {
@@ -108,16 +103,17 @@ Trainer::Trainer(const Runtime& runtime, const Network& network, Loss loss, Opti
 }
 
 double Trainer::step(const Batch& batch) {
-  Array loss;
-  std::tie(loss, changing_) = programs_->step.donating(std::move(changing_), frozen_, batch,
-                                                       programs_->recipe.moment_at(position_));
-  const double value = number_in(loss);
+  detail::Stepped stepped = programs_->step.donating(std::move(changing_), frozen_, batch,
+                                                     programs_->recipe.moment_at(position_));
+  changing_ = std::move(stepped.changing);
+  const double value = number_in(stepped.loss);
   if (!std::isfinite(value)) {
     throw Error(
         fmt::format("the loss is {} at step {}; check that the inputs are finite and that each "
                     "label and index is in range, or lower the learning rate",
                     value, position_.steps + 1));
   }
+  if (!stepped.is_sound.item<bool>()) refuse_step(position_, "a gradient or a running statistic");
   ++position_.steps;
   ++position_.passes;
   return value;
@@ -128,8 +124,7 @@ EpochReport Trainer::train(const Dataset& data, const EpochOptions& options) {
   if (position_.examples > 0 && position_.dataset != data.size()) {
     throw Error(
         fmt::format("training stopped within an epoch of {} examples, but this dataset has {}; "
-                    "give it the same "
-                    "data",
+                    "give it the same data",
                     position_.dataset, data.size()));
   }
   Batches batches = data.shuffled(
@@ -147,7 +142,6 @@ EpochReport Trainer::train(const Dataset& data, const EpochOptions& options) {
     progress.advance(batch.inputs.extent(0), step(batch));
     position_.examples += batch.inputs.extent(0);
   }
-  expect_finite(programs_->runtime, changing_);
   if (position_.examples == data.size()) {
     position_.examples = 0;
     ++position_.epochs;
@@ -205,12 +199,7 @@ void Trainer::update(const Gradients& gradients) {
   Array good;
   std::tie(good, changing_) =
       programs_->update.donating(std::move(changing_), arrays, recipe.moment_at(position_));
-  if (!good.item<bool>()) {
-    throw Error(
-        fmt::format("a gradient is not finite at step {}; check that the inputs are finite, or "
-                    "lower the learning rate",
-                    position_.steps + 1));
-  }
+  if (!good.item<bool>()) refuse_step(position_, "a gradient");
   ++position_.steps;
 }
 

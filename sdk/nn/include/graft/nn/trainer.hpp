@@ -78,7 +78,7 @@ class Trainer {
           TrainerOptions options = {});
 
   /// The forward pass, the backward pass and the update, as one compiled program. Returns the loss
-  /// from before. If that is not finite it throws, and changes nothing.
+  /// from before. If that, a gradient or a buffer is not finite, it throws and changes nothing.
   double step(const Batch& batch);
   /// Steps to the end of the present epoch, through the data in an order of that epoch's own.
   EpochReport train(const Dataset& data, const EpochOptions& options = {});
