@@ -61,14 +61,18 @@ void fill(const Descriptor& partial, Pieces pieces, const fs::file_status& old) 
 
 // Every writer of a file uses one name for its unfinished copy, so that what a killed one leaves is
 // reused. They take turns by a lock on it.
-void replace(const fs::path& file, Pieces pieces, const fs::file_status& old) {
+void replace(const fs::path& file, Pieces pieces, const fs::file_status& old,
+             const Precondition& precondition) {
+  constexpr std::size_t kLongestStem = 200;  // A name has at most 255 bytes.
   const fs::path folder = file.parent_path();
-  const fs::path name = folder / fmt::format(".{}.graft-partial", file.filename().string());
+  const fs::path name =
+      folder / fmt::format(".{}.graft-partial", file.filename().string().substr(0, kLongestStem));
   while (true) {
     const Descriptor partial(name, O_WRONLY | O_CREAT | O_NOFOLLOW);
     must([&] { return flock(partial.number(), LOCK_EX); });
     if (!partial.is_named(name)) continue;  // The writer that we waited for has renamed it.
     try {
+      if (precondition) precondition();
       fill(partial, pieces, old);
       fs::rename(name, file);
     } catch (...) {
@@ -91,7 +95,7 @@ fs::path destination(const fs::path& file) {
 
 }  // namespace
 
-void write_atomically(const fs::path& file, Pieces pieces) {
+void write_atomically(const fs::path& file, Pieces pieces, const Precondition& precondition) {
   try {
     const fs::file_status old = status(file);  // Throws for links that form a loop.
     if (exists(old) && !is_regular_file(old)) {
@@ -99,7 +103,7 @@ void write_atomically(const fs::path& file, Pieces pieces) {
       return;
     }
     if (exists(old)) must([&] { return access(file.c_str(), W_OK); });
-    replace(destination(file), pieces, old);
+    replace(destination(file), pieces, old, precondition);
   } catch (const std::system_error& error) {
     throw FileError(fmt::format("{}: cannot write: {}", file.string(), error.code().message()));
   }

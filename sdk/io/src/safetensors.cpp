@@ -114,7 +114,8 @@ TensorFile read_safetensors(const std::filesystem::path& file) {
   return contents;
 }
 
-void write_safetensors(const std::filesystem::path& file, const TensorFile& contents) {
+void write_safetensors(const std::filesystem::path& file, const TensorFile& contents,
+                       const Precondition& precondition) {
   const auto refusal = [&](std::string_view cause) {
     return FileError(fmt::format("{}: cannot write: {}", file.string(), cause));
   };
@@ -141,7 +142,7 @@ void write_safetensors(const std::filesystem::path& file, const TensorFile& cont
   for (const Named& named : tensors) {
     pieces.push_back(named.second.read_bytes());
   }
-  write_atomically(file, pieces);
+  write_atomically(file, pieces, precondition);
 }
 
 }  // namespace graft::io

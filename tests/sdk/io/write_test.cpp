@@ -2,6 +2,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <csignal>
 #include <graft/io.hpp>
 #include <thread>
@@ -76,6 +79,33 @@ TEST_CASE("writers of one file do not mix their contents") {
   const std::string text = contents_of(file);
   CHECK(text == std::string(1000 * text[0], text[0]));
   CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("of writers that each want no file there, one writes it") {
+  const ScratchFolder folder;
+  const fs::path file = folder.path() / "a";
+  std::atomic<int> refused = 0;
+  const auto write = [&] {
+    try {
+      write_atomically(file, {}, [&] {
+        if (exists(file)) throw graft::Error("taken");
+      });
+    } catch (const graft::Error&) {
+      ++refused;
+    }
+  };
+  std::array<std::jthread, 4> writers;
+  std::ranges::generate(writers, [&] { return std::jthread(write); });
+  writers = {};
+  CHECK(refused == 3);
+  CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("a file may have the longest name") {
+  const ScratchFolder folder;
+  const fs::path file = folder.path() / std::string(255, 'a');
+  write_atomically(file, "text");
+  CHECK(contents_of(file) == "text");
 }
 
 TEST_CASE("a write keeps links and permissions") {

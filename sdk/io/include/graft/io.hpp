@@ -31,7 +31,8 @@ struct TensorFile {
 };
 
 GRAFT_API TensorFile read_safetensors(const std::filesystem::path& file);
-GRAFT_API void write_safetensors(const std::filesystem::path& file, const TensorFile& contents);
+GRAFT_API void write_safetensors(const std::filesystem::path& file, const TensorFile& contents,
+                                 const Precondition& precondition = {});
 
 /// The same values in another dtype; the tensor itself if it has that one. A float may be rounded
 /// to a narrower float. Any other change of value, overflow included, throws ShapeError.

@@ -1,7 +1,5 @@
 // docs/checkpoints.md describes the format.
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -121,21 +119,6 @@ void expect_writable(const fs::path& file) {
   detail::refuse(file, fmt::format("cannot write in {}: {}", folder.string(), cause));
 }
 
-/// Makes two runs that save in one folder take turns, so that the second sees the first's file.
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& file)
-      : folder_(open(absolute(file).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
-    TEMP_FAILURE_RETRY(flock(folder_, LOCK_EX));  // Not every file system can.
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(folder_); }
-
- private:
-  int folder_;
-};
-
 }  // namespace
 
 Checkpoint::Checkpoint(fs::path file, std::map<std::string, Trainer*> trainers)
@@ -160,15 +143,15 @@ Checkpoint::Checkpoint(fs::path file, std::map<std::string, Trainer*> trainers)
 
 void Checkpoint::save() {
   if (!trainers_.begin()->second->leads()) return;
-  const FolderLock turn(file_);
-  if (const auto now = time_written(file_); now && now != written_) {
-    detail::refuse(file_, "another run has written it; give each run a file of its own");
-  }
   io::TensorFile contents{.metadata = {{detail::kVersionKey, kVersion}}};
   for (const auto& [name, trainer] : trainers_) {
     store(*trainer, prefix_of(name), contents);
   }
-  detail::write_finite(file_, std::move(contents));
+  detail::write_finite(file_, std::move(contents), [&] {
+    if (const auto now = time_written(file_); now && now != written_) {
+      detail::refuse(file_, "another run has written it; give each run a file of its own");
+    }
+  });
   written_ = time_written(file_);
 }
 

@@ -29,14 +29,15 @@ void refuse(const std::filesystem::path& file, std::string_view cause) {
   throw io::FileError(fmt::format("{}: {}", file.string(), cause));
 }
 
-void write_finite(const std::filesystem::path& file, io::TensorFile contents) {
+void write_finite(const std::filesystem::path& file, io::TensorFile contents,
+                  const io::Precondition& precondition) {
   for (const auto& [name, tensor] : contents.tensors) {
     if (!is_finite(tensor)) {
       refuse(file, name + " is not finite, so nothing is saved; try a lower learning rate");
     }
   }
   contents.metadata["format"] = "pt";  // Hugging Face's loaders ask for it.
-  io::write_safetensors(file, contents);
+  io::write_safetensors(file, contents, precondition);
 }
 
 StoredArrays::StoredArrays(std::filesystem::path file)

@@ -15,7 +15,8 @@ inline constexpr const char* kOptimizerPrefix = "optimizer.";
 [[noreturn]] void refuse(const std::filesystem::path& file, std::string_view cause);
 
 /// Throws if a value is not finite.
-void write_finite(const std::filesystem::path& file, io::TensorFile contents);
+void write_finite(const std::filesystem::path& file, io::TensorFile contents,
+                  const io::Precondition& precondition);
 
 /// A file's arrays, which are taken one by one.
 class StoredArrays {

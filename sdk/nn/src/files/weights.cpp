@@ -16,15 +16,15 @@ bool holds_checkpoint(const std::filesystem::path& file) {
 }  // namespace
 
 void save_weights(const std::filesystem::path& file, const Network& network) {
-  if (holds_checkpoint(file)) {
-    detail::refuse(file,
-                   "it is a checkpoint, whose training state would be lost; use another file");
-  }
   io::TensorFile contents;
   for (const Variable& variable : network.variables()) {
     contents.tensors[variable.name] = variable.value.tensor();
   }
-  detail::write_finite(file, std::move(contents));
+  detail::write_finite(file, std::move(contents), [&] {
+    if (!holds_checkpoint(file)) return;
+    detail::refuse(file,
+                   "it is a checkpoint, whose training state would be lost; use another file");
+  });
 }
 
 void load_weights(const std::filesystem::path& file, Network& network, const LoadOptions& options) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <graft/types/error.hpp>
 #include <span>
 #include <string>
@@ -49,11 +50,14 @@ class GRAFT_API InputFile {
   void* mapping_ = nullptr;
 };
 
+/// Called before a file is replaced, while its other writers wait. It throws to keep the file.
+using Precondition = std::function<void()>;
+
 /// Makes `pieces`, end to end, the file's contents. Whatever fails, and whenever the process is
-/// killed, the file is either as it was or complete. It keeps its permissions, and links to it
-/// hold.
+/// killed, the file is either as it was or complete. Its permissions and links to it hold.
 GRAFT_API void write_atomically(const std::filesystem::path& file,
-                                std::span<const std::span<const std::byte>> pieces);
+                                std::span<const std::span<const std::byte>> pieces,
+                                const Precondition& precondition = {});
 GRAFT_API void write_atomically(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace graft::io
