@@ -1,8 +1,10 @@
 // From bytes to a document: parse, report what is unsupported, link, and only then read the data.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <graft/onnx/support.hpp>
 
+#include "operators/table.hpp"
 #include "reader/link.hpp"
 #include "reader/message.hpp"
 #include "reader/parse.hpp"
@@ -83,6 +85,15 @@ void list_weights(Document& document) {
   }
 }
 
+/// Whether a node may turn out to be unsupported once it has its inputs.
+bool needs_rehearsal(const Document& document) {
+  return std::ranges::any_of(document.slots, [](const detail::SlotFacts& slot) {
+    const detail::Operator* standard = slot.producer ? slot.producer->standard : nullptr;
+    return standard != nullptr && standard->may_refuse != nullptr &&
+           standard->may_refuse(*slot.producer);
+  });
+}
+
 std::shared_ptr<const Document> read_document(const std::string& name,
                                               const detail::Source& source) {
   return reading(name, source.bytes, [&] {
@@ -99,6 +110,7 @@ std::shared_ptr<const Document> read_document(const std::string& name,
       document->tensors.emplace_back(std::move(tensor));
     }
     list_weights(*document);
+    if (needs_rehearsal(*document)) detail::Tracer(*document, nullptr).rehearse();
     return document;
   });
 }

@@ -68,6 +68,17 @@ TEST_CASE("ceil_mode holds with auto_pad VALID") {
         Floats{2, 4, 5});
 }
 
+TEST_CASE("MaxUnpool takes four spatial axes") {
+  const List attributes{ints_attribute("kernel_shape", {1, 1, 2, 2}),
+                        ints_attribute("strides", {1, 1, 2, 2})};
+  const Ints shape{1, 1, 1, 1, 1, 2};
+  const Bytes body = graph({}, {port("y", {})}, {node("MaxUnpool", {"x", "i"}, {"y"}, attributes)},
+                           {floats("x", shape, {1, 2}), ints("i", shape, {0, 7})});
+  const Array y = output_of(model(body));
+  CHECK(y.shape() == Shape{1, 1, 1, 1, 2, 4});
+  CHECK(y.to_vector<float>() == Floats{1, 0, 0, 0, 0, 0, 0, 2});
+}
+
 TEST_CASE("an operator that trains by default before opset 7 is refused") {
   const Bytes body = graph({port("x", {"1"})}, {port("y", {})}, {node("Dropout", {"x"}, {"y"})});
   CHECK_THROWS_WITH(parsed(model(body, 6)), ContainsSubstring("Dropout with is_test = 0"));

@@ -47,6 +47,35 @@ TEST_CASE("everything unsupported is listed at load, in one message") {
   CHECK_THAT(refusal_of(model(graph({}, {}, {}), 99)), ContainsSubstring("opset 99"));
 }
 
+TEST_CASE("what constants and declared shapes show to be unsupported is refused at load") {
+  const auto dropout = [](std::int64_t trains) {
+    return model(graph({port("x", {"batch"})}, {port("y", {"batch"})},
+                       {node("Relu", {"x"}, {"r"}), node("Dropout", {"r", "", "trains"}, {"y"})},
+                       {tensor_head("trains", kBool, {}) + field(5, trains)}));
+  };
+  CHECK_THROWS_WITH(parsed(dropout(1)), ContainsSubstring(R"(Dropout "y": Dropout in training)"));
+  CHECK_NOTHROW(parsed(dropout(0)));
+
+  const auto halved = [](const Bytes& width) {
+    const Bytes corners = text_attribute("coordinate_transformation_mode", "align_corners");
+    return model(graph({port("x", {width})}, {port("y", {})},
+                       {node("Resize", {"x", "", "scales"}, {"y"}, {corners})},
+                       {floats("scales", {1}, {0.5})}),
+                 13);
+  };
+  CHECK_THROWS_WITH(parsed(halved("5")), ContainsSubstring("ambiguous before opset 18"));
+  CHECK_NOTHROW(parsed(halved("4")));
+  const onnx::Model open = parsed(halved("width"));
+  CHECK_THROWS_AS(open({zeros({5})}), UnsupportedError);
+
+  const Bytes unpool =
+      graph({port("x", {"1", "1", "2"}), port("i", {"1", "1", "2"}, kInt64)}, {port("y", {})},
+            {node("MaxUnpool", {"x", "i", "shape"}, {"y"}, {ints_attribute("kernel_shape", {2})})},
+            {ints("shape", {3}, {1, 1, 9})});
+  CHECK_THROWS_WITH(parsed(model(unpool, 21)), ContainsSubstring("ambiguous before opset 22"));
+  CHECK_NOTHROW(parsed(model(unpool, 22)));
+}
+
 TEST_CASE("a model that contradicts itself is refused with the cause") {
   const Bytes relu = node("Relu", {"x"}, {"y"});
   const auto refused = [](const Bytes& bytes, const std::string& cause) {

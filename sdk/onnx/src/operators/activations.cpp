@@ -61,7 +61,14 @@ Values dropout(const Node& node) {
 
 constexpr Operator kOperators[] = {
     {"Celu", 1, celu, "alpha"},
-    {"Dropout", {1, 3}, dropout, "is_test=1 ratio seed", 2, 1},
+    {"Dropout",
+     {1, 3},
+     dropout,
+     "is_test=1 ratio seed",
+     2,
+     1,
+     1,
+     [](const NodeRecord& node) { return node.inputs.size() > 2; }},
     {"Elu", 1, [](const Node& node) { return elu(node[0], node.real("alpha", 1)); }, "alpha"},
     {"Gelu", 1, gelu, "approximate=none|tanh"},
     {"HardSigmoid", 1,

@@ -122,7 +122,8 @@ Array local_response(const Node& node) {
 }
 
 constexpr Operator kOperators[] = {
-    {"BatchNormalization", 5, batch, "epsilon is_test=1 momentum spatial=1 training_mode", 3, 3},
+    {"BatchNormalization", 5, batch, "epsilon is_test=1 momentum spatial=1 training_mode", 3, 3, 1,
+     [](const NodeRecord& node) { return node.outputs.size() > 1; }},
     {"GroupNormalization", 3, group, "epsilon num_groups stash_type=1"},
     {"InstanceNormalization", 3, instance, "epsilon"},
     {"LRN", 1, local_response, "alpha beta bias size"},

@@ -94,17 +94,27 @@ Array global_lp_pool(const Node& node) {
   return pow(sum(pow(abs(node[0]), p), axes_from(node[0], 2), true), 1 / static_cast<double>(p));
 }
 
+// Before this opset, ONNX counted the indices in the stated shape, and in the inferred one.
+constexpr std::int64_t kUnpoolSettled = 22;
+
+/// No window slides here, so it takes any number of spatial axes.
 Array unpool(const Node& node) {
   const Array& x = node[0];
-  const SlidingWindow window(node);
+  expect(x.rank() > 2 && node[1].shape() == x.shape() && node.has_attribute("kernel_shape"),
+         "it needs an image, an index for each element, and kernel_shape");
+  const std::size_t rank = x.rank() - 2;
+  const Integers taps = node.integers("kernel_shape", rank, 0);
+  const Integers strides = node.integers("strides", rank, 1);
+  const Integers pads = node.integers("pads", 2 * rank, 0);
+  expect(std::ranges::min(taps) >= 1 && std::ranges::min(strides) >= 1,
+         "kernel_shape and strides must be at least 1");
   Shape shape = x.shape();
-  for (std::size_t axis = 0; axis < window.taps.size(); ++axis) {
-    shape[2 + axis] = (shape[2 + axis] - 1) * window.stride[axis] + window.taps[axis] -
-                      window.before[axis] - window.after[axis];
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    shape[2 + axis] =
+        (shape[2 + axis] - 1) * strides[axis] + taps[axis] - pads[axis] - pads[rank + axis];
   }
   if (node.has(2) && Shape(node.known_integers(2)) != shape) {
-    // ONNX has counted the indices in either shape.
-    if (node.opset() < 22)
+    if (node.opset() < kUnpoolSettled)
       throw UnsupportedError("MaxUnpool with another output_shape is ambiguous before opset 22");
     shape = Shape(node.known_integers(2));
   }
@@ -121,7 +131,11 @@ constexpr Operator kOperators[] = {
      [](const Node& node) { return max(node[0], axes_from(node[0], 2), true); }},
     {"LpPool", 1, lp_pool, GRAFT_ONNX_WINDOW " ceil_mode p"},
     {"MaxPool", 1, largest, GRAFT_ONNX_WINDOW " ceil_mode storage_order", 2},
-    {"MaxUnpool", {2, 3}, unpool, "kernel_shape pads strides"},
+    {.name = "MaxUnpool",
+     .inputs = {2, 3},
+     .map = unpool,
+     .attributes = "kernel_shape pads strides",
+     .may_refuse = [](const NodeRecord& node) { return node.opset < kUnpoolSettled; }},
 };
 
 }  // namespace

@@ -8,6 +8,9 @@
 namespace graft::onnx::detail {
 namespace {
 
+// Before this opset, ONNX aligned the last corner with the exact size, and with the rounded one.
+constexpr std::int64_t kCornersSettled = 18;
+
 /// The weight of a tap at this distance, for linear interpolation or else for cubic.
 Array tap_weight(bool cubic, const Array& distance, double a) {
   const Array d = abs(distance);
@@ -40,8 +43,8 @@ std::vector<double> source_positions(const Node& node, const Stretch& stretch) {
   const auto last = static_cast<double>(stretch.from - 1);
   const double exact = stretch.scale * static_cast<double>(stretch.from);
   const auto steps = static_cast<double>(stretch.to - 1);
-  // ONNX has aligned the last corner with the exact size, and with the rounded one.
-  if (mode == "align_corners" && node.opset() < 18 && std::abs(exact - 1 - steps) > 1e-6 * exact) {
+  if (mode == "align_corners" && node.opset() < kCornersSettled &&
+      std::abs(exact - 1 - steps) > 1e-6 * exact) {
     throw UnsupportedError(
         "Resize with align_corners and a scale that gives no whole size is ambiguous before opset "
         "18; export it at a newer opset, or with sizes");
@@ -49,7 +52,6 @@ std::vector<double> source_positions(const Node& node, const Stretch& stretch) {
   std::vector<double> positions;
   for (std::int64_t i = 0; i < stretch.to; ++i) {
     const auto x = static_cast<double>(i);
-
     double position = (x + 0.5) / stretch.scale - 0.5;
     if (mode == "asymmetric") position = x / stretch.scale;
     if (mode == "align_corners") position = steps == 0 ? 0 : x * last / steps;
@@ -266,7 +268,9 @@ constexpr Operator kOperators[] = {
      "keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear|cubic "
      "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
      1,
-     1},
+     1,
+     1,
+     [](const NodeRecord& node) { return node.opset < kCornersSettled; }},
     {"Upsample", {1, 2}, resize, "mode=nearest|linear scales", 1, 1},
 };
 

@@ -45,6 +45,8 @@ struct Operator {
   std::size_t settings_from = kAny;
   /// The first opset whose meaning it has.
   std::int64_t since = 1;
+  /// Whether `map` may throw UnsupportedError for such a node, so that loading should try it.
+  bool (*may_refuse)(const NodeRecord& node) = nullptr;
 
   /// The values that an attribute may have, of which none stands for any. Nothing if it is unknown.
   std::optional<std::vector<std::string_view>> choices_for(std::string_view attribute) const;

@@ -47,6 +47,24 @@ Value given(const Array& array) {
   return value;
 }
 
+Value open_value() {
+  Value value;
+  value.is_open = true;
+  return value;
+}
+
+Value declared(const Port& port) {
+  if (!port.shape) return open_value();
+  Shape shape;
+  double elements = 1;
+  for (const Dimension& axis : *port.shape) {
+    if (!axis.size || *axis.size > kMaxExtent) return open_value();
+    shape.push_back(*axis.size);
+    elements *= static_cast<double>(std::max<std::int64_t>(*axis.size, 1));
+  }
+  return elements > kMaxElements ? open_value() : given(placeholder(port.dtype, shape));
+}
+
 }  // namespace
 
 Tracer::Tracer(const Document& model, const Runtime* runtime)
@@ -79,6 +97,32 @@ std::vector<Array> Tracer::run(std::span<const Array> weights, std::span<const A
     outputs.push_back(cast(value.array, port.dtype));
   }
   return outputs;
+}
+
+void Tracer::rehearse() && {
+  store(document.graph);
+  for (std::size_t i = 0; i < document.input_slots.size(); ++i) {
+    values_[document.input_slots[i]] = declared(input_at(document, i));
+  }
+  for (const NodeRecord& node : document.graph.nodes) {
+    try {
+      apply(node);
+    } catch (const UnsupportedError& error) {
+      throw UnsupportedError(
+          fmt::format("{}: {}: {}", document.source, title_of(node), error.what()));
+    } catch (const io::FileError&) {
+      return;  // It is over a limit, which the first run will say.
+    } catch (const Error&) {
+      for (const Reference& output : node.outputs) {
+        if (output.slot != kOmitted) values_[output.slot] = open_value();
+      }
+    }
+  }
+}
+
+const Value& Tracer::at(Slot slot) const {
+  if (values_[slot].is_open) throw NeedsValues("a shape is not known until the model runs", {});
+  return values_[slot];
 }
 
 Values Tracer::call(const Graph& graph, const Values& inputs) {
@@ -133,7 +177,7 @@ Values Tracer::apply_all(const Graph& graph) {
   }
   Values outputs;
   for (const Declaration& output : graph.outputs) {
-    outputs.push_back(values_[output.slot]);
+    outputs.push_back(at(output.slot));
   }
   return outputs;
 }
@@ -142,15 +186,15 @@ void Tracer::apply(const NodeRecord& node) {
   spend(1 + std::ssize(node.inputs) / 8 + std::ssize(node.outputs) / 8);
   const Label label(title_of(node));
   const Node applied(*this, node);
-  const Values inputs = applied.values();
-  Values outputs = node.function ? call(*node.function, inputs) : node.standard->map(applied);
+  Values outputs =
+      node.function ? call(*node.function, applied.values()) : node.standard->map(applied);
   // Each operation holds its label, and a node that became many counts as several.
   spend(Label::current().use_count() / kOperationsInNode);
 
   Origin origin = Origin::constant;
   bool can_fold = true;
   std::int64_t elements = 0;
-  for (const Value& input : inputs) {
+  for (const Value& input : applied.values()) {
     origin = std::max(origin, input.origin);
     can_fold = can_fold && !input.sequence && input.known.has_value() == input.array.has_value();
     elements += input.known.has_value() ? input.known.size() : 0;

@@ -23,6 +23,8 @@ struct Value {
   Origin origin = Origin::constant;
   /// `array` as data, if that is at hand and is no input's or trained weight's.
   Array known;
+  /// In a rehearsal: that it is there, but not even its shape is known.
+  bool is_open = false;
 };
 
 using Values = std::vector<Value>;
@@ -44,10 +46,13 @@ class Tracer {
 
   /// The model's outputs.
   std::vector<Array> run(std::span<const Array> weights, std::span<const Array> inputs) &&;
+  /// Applies the nodes that the declared inputs allow, and throws only their UnsupportedError.
+  void rehearse() &&;
   /// A subgraph's or a function's outputs.
   Values call(const Graph& graph, const Values& inputs);
 
-  const Value& at(Slot slot) const { return values_[slot]; }
+  /// Throws NeedsValues if it is open.
+  const Value& at(Slot slot) const;
   /// The array, evaluated now, for the node that is being applied.
   Array value_of(const Array& x, const NodeRecord& node) const;
   /// Counts towards kMaxNodes.
