@@ -1,10 +1,15 @@
 // The CUDA plugin: cuBLAS and cuDNN where they serve, and generated kernels for the rest.
+#include <graft/plugin/then_epilogue.hpp>
+
 #include "libraries/blas.hpp"
 #include "libraries/convolution.hpp"
-#include "libraries/then_epilogue.hpp"
 
 namespace graft::cuda {
 namespace {
+
+/// One generated kernel would do both, but far more slowly on all but small problems.
+template <class C, class Product>
+using ThenEpilogue = plugin::ThenEpilogue<C, Product, Generated<Map>>;
 
 class Cuda : public Context {
  public:

@@ -1,7 +1,8 @@
 // The plainest loops that compute each capability: the oracle of `graft check`, and the backend to
 // debug on. It runs on the calling thread alone.
+#include <graft/plugin/then_epilogue.hpp>
+
 #include "convolution.hpp"
-#include "fused.hpp"
 #include "gemm.hpp"
 #include "in_float64.hpp"
 #include "indexing.hpp"
@@ -21,6 +22,8 @@ template <class C>
 using Formula = plugin::AsMap<C, MapKernel>;
 template <class C>
 using Sum = plugin::AsReduce<C, ReduceKernel, MapKernel>;
+template <class C, class Plain>
+using ThenEpilogue = plugin::ThenEpilogue<C, Plain, MapKernel>;
 
 struct Reference : plugin::Backend {
   explicit Reference(const plugin::Host& services) : Backend(services) {

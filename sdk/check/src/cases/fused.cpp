@@ -1,5 +1,6 @@
 // The products of Gemm and Convolution again, with an epilogue.
 #include <graft/capabilities/fused.hpp>
+#include <graft/capabilities/map_walk.hpp>
 
 #include "borrowed.hpp"
 #include "program.hpp"
@@ -112,25 +113,14 @@ void add_usual(Trials& trials, const std::vector<Borrowed<C>>& products) {
   }
 }
 
-/// Copies a program into an epilogue, with the product for its first input. Returns its last value.
-MapValue splice(Epilogue& epilogue, const Borrowed<Map>& map) {
-  std::vector<MapValue> values;
-  for (const Instruction& instruction : instructions_of(map.params)) {
-    const Opcode opcode = opcode_of(instruction);
-    const DType dtype = result_of(instruction);
-    std::vector<MapValue> arguments;
-    for (const std::size_t value : std::span(instruction.arguments, opcode_info(opcode).arity)) {
-      arguments.push_back(values[value]);
-    }
-    if (opcode != Opcode::input) {
-      values.push_back(epilogue.emit(opcode, dtype, arguments, instruction.immediate));
-    } else if (instruction.immediate.integer == 0) {
-      values.push_back(epilogue.cast(epilogue.product, dtype));
-    } else {
-      values.push_back(epilogue.input(dtype, map.operands[instruction.immediate.integer].values));
-    }
+/// The last output of a Map, with the product for its first input.
+MapValue applied(Epilogue& epilogue, Borrowed<Map> map) {
+  std::vector<MapValue> inputs{epilogue.cast(epilogue.product, map.operands[0].dtype)};
+  for (const Data& input : std::span(map.operands).subspan(1, map.params.input_count - 1)) {
+    inputs.push_back(epilogue.input(input.dtype, input.values));
   }
-  return values.back();
+  map.params.outputs[0] = map.params.outputs[map.params.output_count - 1];
+  return splice(epilogue, map.params, inputs);
 }
 
 /// Small whole factors make the product exact, and so the result of a random program too.
@@ -150,7 +140,7 @@ void add_random(Trials& trials, const typename C::Params& params,
          "stride 2"},
         params};
     Epilogue epilogue(plain.operands[2]);
-    const MapValue last = epilogue.cast(splice(epilogue, maps.at(i)), dtype);
+    const MapValue last = epilogue.cast(applied(epilogue, maps.at(i)), dtype);
     epilogue.finish(last + epilogue.product);
     add_fused(trials, plain, epilogue, std::to_string(i));
   }
