@@ -1,4 +1,5 @@
 graft_add_library(check SHARED
+  src/calls.cpp
   src/cases/activation.cpp
   src/cases/blas.cpp
   src/cases/collective.cpp

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
-#include <latch>
 
+#include "calls.hpp"
 #include "compare.hpp"
 
 namespace graft::check {
@@ -16,26 +15,6 @@ constexpr int kSamples = 2;
 
 AnyProblem problem_of(const Trials::Entry& trial, const Stage& stage) {
   return AnyProblem::of_call(*trial.capability, trial.params, stage.operands());
-}
-
-/// Thread t takes calls t, t + threads, and so on.
-void run_calls(const Kernel& kernel, const std::vector<std::vector<const Tensor*>>& calls,
-               int threads) {
-  std::latch start(threads);
-  const auto work = [&](int thread) {
-    start.arrive_and_wait();
-    for (std::size_t i = thread; i < calls.size(); i += threads) {
-      kernel.sync_and_run(calls[i]);
-    }
-  };
-  std::vector<std::future<void>> others;
-  for (int thread = 1; thread < threads; ++thread) {
-    others.push_back(std::async(std::launch::async, work, thread));
-  }
-  work(0);
-  for (std::future<void>& other : others) {
-    other.get();
-  }
 }
 
 void conclude(Outcome& outcome, Status status, std::string detail) {
@@ -113,7 +92,7 @@ void Examiner::judge(const Case& test, const std::vector<View>& views, Outcome& 
     conclude(outcome, Status::declined, verdict.reason);
     return;
   }
-  std::vector<std::vector<const Tensor*>> calls;
+  Calls calls;
   for (const auto& [drawn, stage] : rounds) {
     calls.push_back(stage.operands());
     try {
@@ -123,7 +102,12 @@ void Examiner::judge(const Case& test, const std::vector<View>& views, Outcome& 
       return;
     }
   }
-  run_calls(plugin_.prepare(problem), calls, test.variant->threads);
+  const Kernel kernel = plugin_.prepare(problem);
+  if (test.variant->replayed) {
+    replay_calls(kernel, calls);
+  } else {
+    run_calls(kernel, calls, test.variant->threads);
+  }
 
   for (std::size_t i = 0; i < rounds.size(); ++i) {
     const auto& [drawn, stage] = rounds[i];

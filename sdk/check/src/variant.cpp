@@ -44,6 +44,8 @@ constexpr Variant kVariants[] = {
     {.name = "twice", .group = kThreads, .rounds = 2},
     {.name = "twice_constant", .group = kThreads, .constant = kSecond, .rounds = 2},
     {.name = "threads", .group = kThreads, .rounds = 4, .threads = 3},
+    {.name = "replayed", .group = kThreads, .rounds = 2, .replayed = true},
+    {.name = "replayed_constant", .group = kThreads, .constant = kSecond, .replayed = true},
 };
 
 Axes order_of(std::size_t rank, Arrangement arrangement, Random& random) {

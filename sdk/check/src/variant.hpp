@@ -44,6 +44,7 @@ struct Variant {
   bool broadcast = false;
   int rounds = 1;  ///< How often each thread runs the one kernel, each time on fresh tensors.
   int threads = 1;
+  bool replayed = false;  ///< Whether each round replays one recording of the call.
 
   /// Whether the trial asks for it, and it is valid and differs from the dense one.
   bool suits(const Trials::Entry& trial) const;

@@ -23,6 +23,7 @@ std::vector<Case> select_cases(const Trials& trials, const Backend& plugin,
     for (const Trials::Entry& trial : trials.entries()) {
       if (trial.capability->id != offered.id) continue;
       for (const Variant& variant : variants()) {
+        if (variant.replayed && !plugin.can_record()) continue;
         const Case test{&trial, &variant};
         if (variant.suits(trial) && is_under(test.name(), only)) cases.push_back(test);
       }

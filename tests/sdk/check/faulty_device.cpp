@@ -1,4 +1,5 @@
-// A correct plugin with its own memory and a queue, but for the one fault that its setting plants.
+// A correct plugin with its own memory, a queue and replay, but for the one fault that its
+// setting plants.
 #include <algorithm>
 #include <deque>
 #include <functional>
@@ -9,7 +10,9 @@ namespace {
 namespace plugin = graft::plugin;
 
 /// Serial, and frees nothing until the end, which keeps it simple.
-struct Device : plugin::Backend, plugin::Memory, plugin::Queue {
+struct Device : plugin::Backend, plugin::Memory, plugin::Queue, plugin::Replay {
+  using Work = std::deque<std::function<void()>>;
+
   static constexpr std::array setting_keys{"fault"};
 
   explicit Device(const plugin::Host& services);
@@ -39,9 +42,35 @@ struct Device : plugin::Backend, plugin::Memory, plugin::Queue {
     }
   }
 
+  void begin_recording() override {
+    if (fault != "unrecorded") current = &recordings.emplace_back();
+  }
+
+  void* end_recording() override {
+    current = &queue;
+    return &(fault == "unrecorded" ? recordings.emplace_back() : recordings.back());
+  }
+
+  void play(void* recording) override {
+    Work& work = *static_cast<Work*>(recording);
+    queue.insert(queue.end(), work.begin(), work.end());
+    if (fault == "plays_once") work.clear();
+  }
+
+  void discard(void* /*recording*/) noexcept override {}
+
+  void copy(std::span<const graft_copy> copies) override {
+    for (const graft_copy& each : copies) {
+      const std::size_t bytes = fault == "short_copy" ? each.bytes / 16 * 16 : each.bytes;
+      queue.emplace_back([=] { std::memcpy(at(each.target), at(each.source), bytes); });
+    }
+  }
+
   std::string fault;
   std::deque<std::vector<float>> blocks;
-  std::deque<std::function<void()>> queue;
+  Work queue;
+  std::deque<Work> recordings;
+  Work* current = &queue;  ///< Where kernels go.
 };
 
 struct Relu : plugin::Implements<graft::Relu> {
@@ -52,8 +81,8 @@ struct Relu : plugin::Implements<graft::Relu> {
   Relu(const Problem& problem, Device& owner) : count(problem.x.size()), device(&owner) {}
 
   void run(const Call& call) const {
-    device->queue.emplace_back([x = std::span(Device::at(call.buffers[0]), count),
-                                y = Device::at(call.buffers[1]), fault = device->fault] {
+    device->current->emplace_back([x = std::span(Device::at(call.buffers[0]), count),
+                                   y = Device::at(call.buffers[1]), fault = device->fault] {
       if (x.size() == 17 && fault == "lost") throw graft::DeviceLostError("it fell off the bus");
       if (x.size() == 17 && fault == "queued_failure") throw graft::Error("a late failure");
       std::ranges::transform(x, y, [](float value) { return std::max(value, 0.0F); });

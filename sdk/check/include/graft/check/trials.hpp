@@ -85,7 +85,7 @@ enum Coverage : unsigned {
   kDense = 1,    ///< Row-major: between guard zones, and ending at a protected page.
   kLayouts = 2,  ///< What picks a tuned path: preferred, transposed and constant operands.
   kViews = 4,    ///< Offsets, gaps, negative and zero strides, in place, one shared buffer.
-  kThreads = 8,  ///< One kernel, run again on other data and from several threads.
+  kThreads = 8,  ///< One kernel, run again on other data, from several threads and as a replay.
   kEverything = kDense | kLayouts | kViews | kThreads,
 };
 
