@@ -21,6 +21,7 @@ graft_add_library(check SHARED
   src/sample.cpp
   src/stage.cpp
   src/suite.cpp
+  src/survey.cpp
   src/variant.cpp
   src/worker.cpp)
 target_link_libraries(graft_check PUBLIC graft::core PRIVATE fmt::fmt Threads::Threads)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -11,6 +12,14 @@ namespace graft::check {
 /// A few texts, none of which holds a zero byte.
 using Message = std::vector<std::string>;
 using Listener = std::function<void(const Message&)>;
+
+/// The number that a message's text holds, in any locale.
+template <class Number>
+Number number_in(const std::string& text) {
+  Number number{};
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
 
 /// Why a child process did not finish its work.
 struct Accident {

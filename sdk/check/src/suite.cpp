@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <graft/capabilities/capability.hpp>
 #include <graft/check/suite.hpp>
 #include <utility>
@@ -49,9 +48,7 @@ class Supervisor {
     } else if (kind == tag::kLoaded) {
       summary_ = {message.at(1), message.at(2), {}, {}, std::move(summary_.outcomes)};
     } else if (kind == tag::kChecked) {
-      const std::string& tolerance = message.at(2);
-      std::from_chars(tolerance.data(), tolerance.data() + tolerance.size(),
-                      summary_.checked.emplace_back(OfferedCapability{message.at(1)}).tolerance);
+      summary_.checked.push_back({message.at(1), number_in<double>(message.at(2))});
     } else if (kind == tag::kUnchecked) {
       summary_.unchecked.push_back(message.at(1));
     } else if (kind == tag::kBegun) {

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <graft/check/survey.hpp>
 #include <graft/core/runtime.hpp>
 
 #include "commands.hpp"
@@ -32,7 +33,7 @@ struct Support {
 /// With no list of backends from the user, every plugin that loads is worth a column.
 Config with_backends_to_show(Config config) {
   if (config.origins.contains("backends")) return config;
-  for (const PluginInfo& plugin : survey_plugins(config)) {
+  for (const PluginInfo& plugin : graft::check::survey(config)) {
     const bool is_listed = std::ranges::count(config.backends, plugin.name) != 0;
     if (plugin.status == PluginStatus::loaded && !is_listed) config.backends.push_back(plugin.name);
   }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <graft/check/survey.hpp>
+
 #include "commands.hpp"
 #include "describe.hpp"
 
@@ -27,8 +29,11 @@ void print_capabilities(const PluginInfo& plugin) {
 }  // namespace
 
 int plugins(CommandLine& line) {
+  const bool& in_process =
+      line.flag("in-process", "start no child process, for a debugger or under mpirun");
   line.parse();
-  const std::vector<PluginInfo> found = survey_plugins(line.config());
+  const std::vector<PluginInfo> found =
+      in_process ? survey_plugins(line.config()) : graft::check::survey(line.config());
   if (line.json()) {
     Json list = Json::array();
     for (const PluginInfo& plugin : found) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graft/capabilities/collective.hpp>
+#include <graft/check/survey.hpp>
 #include <graft/io/file.hpp>
 
 #include "commands.hpp"
@@ -24,7 +25,7 @@ std::vector<std::string> candidates_of(const Config& config) {
     std::ranges::for_each(route, add);
   }
   if (config.origins.contains("backends")) return entries;
-  for (const PluginInfo& plugin : survey_plugins(config)) {
+  for (const PluginInfo& plugin : graft::check::survey(config)) {
     const bool computes =
         !std::ranges::all_of(plugin.capabilities, [](const OfferedCapability& offered) {
           return offered.id == AllReduce::id || offered.id == Broadcast::id;
@@ -47,7 +48,7 @@ std::string text_of_config(const std::filesystem::path& file) {
 
 /// A section is an error unless its plugin is installed or listed, so an absent one stays listed.
 Routing with_absent_backends(Routing routing, const Config& written) {
-  const std::vector<PluginInfo> installed = survey_plugins(written);
+  const std::vector<PluginInfo> installed = graft::check::survey(written);
   for (const auto& [name, section] : written.plugins) {
     const bool listed = std::ranges::count(routing.backends, name + "?") != 0;
     if (!listed && std::ranges::count(installed, name, &PluginInfo::name) == 0)

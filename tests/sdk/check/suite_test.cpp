@@ -91,7 +91,10 @@ TEST_CASE("each fault planted in a device with its own memory is caught and name
       {"missing_sync", "relu/float32/9", "9/dense", "left unwritten"},
       {"overrun", "relu/float32", "17/dense", "wrote outside y, at offset 17"},
       {"changed_input", "relu/float32/67", "one_buffer", "changed the input x"},
-      {"queued_failure", "relu/float32", "17/dense", "a late failure"}};
+      {"queued_failure", "relu/float32", "17/dense", "a late failure"},
+      {"unrecorded", "relu/float32/67", "replayed", "in call 1 of 2"},
+      {"plays_once", "relu/float32/67", "replayed", "in call 2 of 2"},
+      {"short_copy", "relu/float32/67", "replayed", "y[64] is -nan (poison"}};
   for (const Fault& fault : faults) {
     expect_caught(fault, "faulty_device");
   }
@@ -133,6 +136,20 @@ TEST_CASE("a crash while loading is an error, and one while unloading is a failu
   const auto failures = failures_of(check::run(planted("crash_at_unload", "relu/float32/9")));
   REQUIRE(failures.size() == 1);
   CHECK(failures[0].problem == "destroying the backend");
+}
+
+TEST_CASE("a survey rejects a plugin that crashes, and lists the others") {
+  const graft::test::ScratchFolder folder;
+  for (const std::string name : {"graft-faulty.so", "graft-faulty_device.so"}) {
+    std::filesystem::copy_file(GRAFT_TEST_PLUGIN_DIR "/" + name, folder.path() / name);
+  }
+  const std::string fault = GENERATE("crash_at_load", "crash_at_unload");
+  const std::vector<graft::PluginInfo> plugins =
+      check::survey({.plugin_path = {folder.path()}, .plugins = {{"faulty", {{"fault", fault}}}}});
+  CHECK(plugins.at(0).status == graft::PluginStatus::rejected);
+  CHECK_THAT(plugins[0].reason, ContainsSubstring("while loading, it crashed with SIG"));
+  CHECK(plugins.at(1).status == graft::PluginStatus::loaded);
+  CHECK(plugins[1].capabilities.at(0).id == graft::Relu::id);
 }
 
 TEST_CASE("a declared tolerance is honoured and reported") {

@@ -53,6 +53,15 @@ TEST_CASE_METHOD(Site, "graft plugins shows good and bad files, whatever bytes n
                         ContainsSubstring("rejected") && ContainsSubstring("no ELF header"));
 }
 
+TEST_CASE_METHOD(Site, "a plugin that crashes as it starts is rejected, and stops no command") {
+  write("a.ini", "plugin.sample.device = cursed");
+  const Json plugins = json("plugins --config a.ini").at("plugins");
+  CHECK(named(plugins, "sample").at("status") == "rejected");
+  CHECK(named(plugins, "sample").at("reason") == "while loading, it crashed with SIGABRT");
+  CHECK(named(plugins, "mine").at("status") == "loaded");
+  CHECK(graft("capabilities --config a.ini") == 0);
+}
+
 TEST_CASE_METHOD(Site, "nothing is picked up from the working directory") {
   write("graft.ini", "threads = nonsense");
   write("graft-stray.so", contents_of(path() / "plugins/graft-mine.so"));
@@ -115,6 +124,17 @@ TEST_CASE_METHOD(Site, "an unknown name in a config gives its line and the neare
   CHECK(graft("config --config a.ini") == 1);
   CHECK(out().empty());
   CHECK_THAT(err(), ContainsSubstring("a.ini:2: ") && ContainsSubstring(cause));
+}
+
+TEST_CASE_METHOD(Site, "a file that is no config is refused with what it holds") {
+  const auto [bytes, cause] = GENERATE(table<std::string, std::string>({
+      {"version https://git-lfs.github.com/spec/v1\n", "git-lfs"},
+      {std::string("\x1F\x8B\x08\0", 4), "binary"},
+      {"backends = mine\n[plugin.sa", "a section's heading ends"},
+  }));
+  write("a.ini", bytes);
+  CHECK(graft("config --config a.ini") == 1);
+  CHECK_THAT(err(), ContainsSubstring("a.ini:") && ContainsSubstring(cause));
 }
 
 TEST_CASE_METHOD(Site, "graft new-plugin writes a short project, and never over anything") {

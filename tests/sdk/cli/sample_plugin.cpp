@@ -1,6 +1,7 @@
 // A plugin with all that the commands show: a setting, a device, a tolerance and its own
 // capability.
 #include <algorithm>
+#include <cstdlib>
 #include <graft/plugin.hpp>
 
 namespace {
@@ -22,6 +23,9 @@ struct Sample : graft::plugin::Backend {
   static constexpr std::array setting_keys{"device"};
 
   explicit Sample(const graft::plugin::Host& services) : Backend(services) {
+    if (const auto device = host.setting("device"); device && device->value == "cursed") {
+      std::abort();
+    }
     devices = {{"Acme One", GRAFT_DEVICE_ACCELERATOR, 8, 1U << 30}};
     graft::plugin::offer<Rough<graft::Tanh>, Rough<Swish>>(*this);
   }

@@ -2,4 +2,5 @@
 #pragma once
 
 #include <graft/check/suite.hpp>
+#include <graft/check/survey.hpp>
 #include <graft/check/trials.hpp>
