@@ -128,7 +128,7 @@ TEST_CASE_METHOD(Site, "an unknown name in a config gives its line and the neare
 
 TEST_CASE_METHOD(Site, "a file that is no config is refused with what it holds") {
   const auto [bytes, cause] = GENERATE(table<std::string, std::string>({
-      {"version https://git-lfs.github.com/spec/v1\n", "git-lfs"},
+      {"version https://git-lfs.github.com/spec/v1\n", "run git lfs pull"},
       {std::string("\x1F\x8B\x08\0", 4), "binary"},
       {"backends = mine\n[plugin.sa", "a section's heading ends"},
   }));
