@@ -34,6 +34,7 @@ install_models() {
     "$peers/python/bin/pip" install --quiet onnx onnxruntime onnxscript safetensors timm transformers >&2
   fi
   "$peers/python/bin/python" "$(dirname "${BASH_SOURCE[0]}")/python/export_models.py" "$peers/models"
+  "$peers/python/bin/python" "$(dirname "${BASH_SOURCE[0]}")/python/export_operators.py" "$peers/models/operators"
 }
 
 # shellcheck disable=SC2034  # For the scripts that source this file.

@@ -2,8 +2,10 @@
 // peak memory are those of starting from the file.
 #include <fmt/format.h>
 
+#include <graft/io.hpp>
 #include <graft/onnx.hpp>
 #include <random>
+#include <set>
 
 #include "peers/python.hpp"
 
@@ -12,6 +14,10 @@ namespace {
 
 namespace onnx = graft::onnx;
 using Tensors = std::vector<graft::Tensor>;
+
+using Loader = onnx::Model (*)(const std::filesystem::path&);
+
+constexpr double kTolerance = 1e-4;
 
 struct Case {
   const char* title;
@@ -40,8 +46,9 @@ Tensors inputs_for(const Case& work) {
 
 /// Loads the model, and gives a function that runs it and returns its output.
 std::function<graft::Array()> loaded(const graft::Runtime& runtime,
-                                     const std::filesystem::path& file, const Tensors& tensors) {
-  const onnx::Model model = onnx::Model::open(file);
+                                     const std::filesystem::path& file, const Tensors& tensors,
+                                     Loader load = onnx::Model::open) {
+  const onnx::Model model = load(file);
   onnx::NamedArrays inputs;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     inputs.emplace(model.inputs()[i].name, graft::Array(tensors[i]));
@@ -52,8 +59,9 @@ std::function<graft::Array()> loaded(const graft::Runtime& runtime,
 }
 
 Runner runner_for(const std::function<graft::Array()>& run) {
-  return {timed([run] { run().tensor().read_bytes(); }),
-          [run] { return run().to_vector<float>(); }};
+  return {timed([run] { run().tensor().read_bytes(); }), [run] {
+            return graft::io::convert(run().tensor(), graft::DType::f32).to_vector<float>();
+          }};
 }
 
 /// ONNX Runtime fuses the two exporters' files differently, so it gets both.
@@ -66,12 +74,35 @@ std::vector<Contender> peers_for(const Context& context, const std::string& stem
   return {peer("ONNX Runtime", ".onnx"), peer("ONNX Runtime, older export", ".torchscript.onnx")};
 }
 
+/// A row for each model of one node that export_operators.py has written.
+void add_operator_rows(const Context& context, Rows& rows) {
+  const std::filesystem::directory_iterator files(context.models / "operators");
+  for (const std::filesystem::path& file :
+       std::set<std::filesystem::path>(begin(files), end(files))) {
+    const auto inputs = [file] {
+      const onnx::Port port = onnx::Model::open(file).inputs()[0];
+      graft::Shape shape;
+      for (const onnx::Dimension& axis : port.shape.value()) {
+        shape.push_back(axis.size.value());
+      }
+      return Tensors{random_tensor(shape, 1)};
+    };
+    const auto set_up = [=, runtime = context.runtime] {
+      return runner_for(loaded(runtime, file, inputs()));
+    };
+    rows.push_back({.name = "ONNX node " + file.stem().string(),
+                    .graft = {{"Session", set_up}},
+                    .peers = {context.python->contender("ONNX Runtime",
+                                                        {"onnxruntime", "infer", file, inputs})},
+                    .tolerance = kTolerance});
+  }
+}
+
 }  // namespace
 
 void add_model_rows(const Context& context, Rows& rows) {
   const std::filesystem::path& folder = context.models;
   if (folder.empty()) return;
-  constexpr double kTolerance = 1e-4;
   for (const Case& work : kCases) {
     const std::string stem = folder / work.file;
     const auto set_up = [=, runtime = context.runtime] {
@@ -86,14 +117,19 @@ void add_model_rows(const Context& context, Rows& rows) {
   for (const Case& work : {kCases[0], kCases[5]}) {
     const std::string stem = folder / work.file;
     // With a new runtime each time, as ONNX Runtime starts its threads for each session.
-    const auto start = [=, config = context.config, inputs = inputs_for(work)] {
-      return loaded(graft::Runtime(config), stem + ".onnx", inputs)();
+    const auto starting = [=, config = context.config, inputs = inputs_for(work)](Loader load) {
+      return [=] {
+        return runner_for(
+            [=] { return loaded(graft::Runtime(config), stem + ".onnx", inputs, load)(); });
+      };
     };
-    rows.push_back({.name = fmt::format("ONNX {}, load and first result", work.title),
-                    .graft = {{"Session", [=] { return runner_for(start); }}},
-                    .peers = peers_for(context, stem, "start", work),
-                    .tolerance = kTolerance});
+    rows.push_back(
+        {.name = fmt::format("ONNX {}, load and first result", work.title),
+         .graft = {{"open", starting(onnx::Model::open)}, {"load", starting(onnx::Model::load)}},
+         .peers = peers_for(context, stem, "start", work),
+         .tolerance = kTolerance});
   }
+  add_operator_rows(context, rows);
 }
 
 }  // namespace bench

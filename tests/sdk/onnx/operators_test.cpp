@@ -84,20 +84,39 @@ TEST_CASE("an operator that trains by default before opset 7 is refused") {
   CHECK_THROWS_WITH(parsed(model(body, 6)), ContainsSubstring("Dropout with is_test = 0"));
 }
 
-TEST_CASE("TopK sorts as a stable sort does, at any length") {
+TEST_CASE("TopK picks what a stable sort puts first, at any length") {
+  const auto [length, k] = GENERATE(table<std::int64_t, std::int64_t>(
+      {{1, 1}, {7, 0}, {7, 7}, {8, 1}, {100, 100}, {300, 290}, {1003, 5}, {9001, 40}, {2999, 90}}));
+  const bool largest = GENERATE(true, false);
+  // Many ties; few ties; and mostly NaN, beside both infinities.
   std::mt19937 random(1);
-  for (const std::int64_t length : {1, 2, 7, 33, 100}) {
-    Floats values(length);
-    std::ranges::generate(
-        values, [&] { return random() % 9 == 0 ? -INFINITY : static_cast<float>(random() % 10); });
-    Ints expected(length);
-    std::iota(expected.begin(), expected.end(), 0);
-    std::ranges::stable_sort(expected, std::greater(), [&](std::int64_t i) { return values[i]; });
-    const Bytes body = graph({port("x", {"n"})}, {port("y", {}, kInt64)},
-                             {node("TopK", {"x", "k"}, {"", "y"})}, {ints("k", {1}, {length})});
-    CHECK(output_of(model(body), {{"x", floats_of({length}, values)}}).to_vector<std::int64_t>() ==
-          expected);
+  Floats values;
+  for (const auto& [kinds, nans] : {std::pair{10U, 1U}, {100'000U, 1U}, {3U, 198U}}) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      const auto kind = static_cast<float>(random() % kinds);
+      const float number = kind < 2 ? (kind - 0.5F) * INFINITY : kind;
+      values.push_back(random() % 200 < nans ? NAN : number);
+    }
   }
+  Ints expected;
+  for (const float* row : {values.data(), &values[length], &values[2 * length]}) {
+    const auto key = [&](std::int64_t i) {
+      return std::isnan(row[i]) ? std::pair(1, 0.0F) : std::pair(0, row[i]);
+    };
+    Ints order(length);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) {
+      return largest ? key(b) < key(a) : key(a) < key(b);
+    });
+    expected.insert(expected.end(), order.begin(), order.begin() + k);
+  }
+  const Bytes direction = field(1, "largest") + field(3, std::int64_t{largest});
+  const Bytes body =
+      graph({port("x", {"3", "n"})}, {port("y", {}, kInt64)},
+            {node("TopK", {"x", "k"}, {"", "y"}, {direction})}, {ints("k", {1}, {k})});
+  CAPTURE(length, k, largest);
+  CHECK(output_of(model(body), {{"x", floats_of({3, length}, values)}}).to_vector<std::int64_t>() ==
+        expected);
 }
 
 TEST_CASE("a scatter with repeated indices keeps the last update, or reduces them all") {

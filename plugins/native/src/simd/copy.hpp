@@ -17,6 +17,19 @@ void copy_elements(const PlaneCopy copy, T* target, const T* source) {
   }
 }
 
+/// For consecutive elements in the target, and ones kStride apart in the source, as the channels
+/// of pixels are. The compiler vectorises a stride that it knows.
+template <Index kStride, class T>
+void copy_spaced(const PlaneCopy copy, T* target, const T* source) {
+  for (Index row = 0; row < copy.rows; ++row) {
+    T* HWY_RESTRICT const to = target + row * copy.target.row;
+    const T* HWY_RESTRICT const from = source + row * copy.source.row;
+    for (Index i = 0; i < copy.width; ++i) {
+      std::memcpy(to + i, from + i * kStride, sizeof(T));
+    }
+  }
+}
+
 /// For consecutive elements in the target, and consecutive or repeated ones in the source.
 template <bool kRepeats, class D, class T>
 void copy_rows(D d, const PlaneCopy copy, T* target, const T* source) {
@@ -75,6 +88,8 @@ void copy_plane(const PlaneCopy& copy, void* target, const void* source) {
   if (copy.target.element == 1) {
     if (copy.source.element == 1) return copy_rows<false>(kFull<T>, copy, to, from);
     if (copy.source.element == 0) return copy_rows<true>(kFull<T>, copy, to, from);
+    if (copy.source.element == 2) return copy_spaced<2>(copy, to, from);
+    if (copy.source.element == 3) return copy_spaced<3>(copy, to, from);
     if constexpr (sizeof(T) >= 4) {
       if (copy.source.row == 1) return copy_transposed(kFull<T>, copy, to, from);
     }

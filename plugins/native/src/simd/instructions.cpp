@@ -7,6 +7,7 @@
 #include "elementwise/integer_loops.hpp"
 #include "simd/elementwise.hpp"
 #include "simd/functions.hpp"
+#include "simd/halves.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -196,6 +197,15 @@ BlockLoop cast_between(DType from, DType to) {
   return loop;
 }
 
+template <class Half>
+BlockLoop float16_cast(DType from, DType to) {
+  if constexpr (kIsWide) {
+    if (from == DType::f16 && to == DType::f32) return half_cast_loop<float, Half>;
+    if (from == DType::f32 && to == DType::f16) return half_cast_loop<Half, float>;
+  }
+  return nullptr;
+}
+
 template <class... T>
 BlockLoop instruction_on(Opcode opcode, DType dtype) {
   BlockLoop loop = nullptr;
@@ -210,11 +220,12 @@ BlockLoop instruction_on(Opcode opcode, DType dtype) {
 BlockLoop float32_instruction(Opcode opcode) { return float_instruction<float>(opcode); }
 BlockLoop float64_instruction(Opcode opcode) { return float_instruction<double>(opcode); }
 
-// These are the dtypes of pixels, masks, labels, indices and random bits.
+// These are the dtypes of stored weights, pixels, masks, labels, indices and random bits.
 BlockLoop wide_cast(DType from, DType to) {
   using std::int32_t, std::int64_t, std::uint64_t, std::uint8_t;
   for (const BlockLoop loop :
-       {cast_between<float, double, bool, uint8_t, int32_t, int64_t, uint64_t>(from, to),
+       {float16_cast<hwy::float16_t>(from, to),
+        cast_between<float, BFloat16, double, bool, uint8_t, int32_t, int64_t, uint64_t>(from, to),
         cast_between<int64_t, double, uint8_t, int32_t, uint64_t>(from, to),
         cast_between<double, uint64_t>(from, to)}) {
     if (loop != nullptr) return loop;

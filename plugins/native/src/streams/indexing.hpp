@@ -35,6 +35,13 @@ class Picking {
 
 class GatherKernel : public plugin::Implements<Gather> {
  public:
+  /// With y lying like x, as with channels last, what shares an index moves as one run.
+  static Support supports(const Problem& problem) {
+    const Axes order = problem.x.axis_order();
+    return problem.x.is_dense(order) && !problem.x.contiguous() ? accept().preferring(2, order)
+                                                                : accept();
+  }
+
   GatherKernel(const Problem& problem, const Machine& machine);
   void run(const Call& call) const {
     picking_.run(call.data<std::byte>(0), call.data<std::byte>(1), call.data<std::byte>(2));

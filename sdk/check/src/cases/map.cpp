@@ -93,6 +93,7 @@ void add_casts_and_copies(Trials& trials) {
                    {.signed_zeros = true});
     }
     std::vector<Sized> sizes{{{3, 37, 41}, kEverything}};
+    sizes.push_back({{2, 3, 5, 29}, kLayouts});  // Pixels of three channels.
     if (from.dtype == DType::f32) sizes.push_back({{2, 259, 267}, kDense | kLayouts});
     for (const Sized& size : sizes) {
       Draft copy(size.shape);

@@ -75,8 +75,9 @@ Values top(const Node& node) {
          "k must be one number, from 0 to the axis's extent");
   const Array last = swapaxes(x, axis, -1);
   const Array rows = reshape(last, {size_between(last, 0, x.rank() - 1), x.extent(axis)});
-  const Array order = reshape(argsort(rows, node.flag("largest", true)), last.shape());
-  const Array indices = swapaxes(slice(order, -1, {0, k[0]}), axis, -1);
+  const Array first = first_in_order(rows, k[0], node.flag("largest", true));
+  const Shape shape = joined(last.shape().subrange(0, x.rank() - 1), {k[0]});
+  const Array indices = swapaxes(reshape(first, shape), axis, -1);
   return {take_along_axis(x, indices, axis), indices};
 }
 

@@ -85,6 +85,21 @@ Array nearest(const Node& node, const Array& x, const Stretch& stretch,
   return take(x, array_of(indices), stretch.axis);
 }
 
+/// `indices` and `weights` have a row for each tap.
+Array weighted_sum(const Array& x, std::int64_t axis, const Array& indices, const Array& weights) {
+  // A few taps are one Map's inputs, which is quicker than a Reduce and keeps x's axis order.
+  constexpr std::int64_t kFewTaps = 4;
+  const Shape aligned = joined(weights.shape(), Dims::filled(x.rank() - 1 - axis, 1));
+  if (aligned[0] > kFewTaps) return sum(take(x, indices, axis) * reshape(weights, aligned), axis);
+  Array total;
+  for (std::int64_t tap = 0; tap < aligned[0]; ++tap) {
+    const auto row = [&](const Array& rows) { return squeeze(slice(rows, 0, {tap, tap + 1}), 0); };
+    const Array term = take(x, row(indices), axis) * row(reshape(weights, aligned));
+    total = tap == 0 ? term : total + term;
+  }
+  return total;
+}
+
 Array interpolated(const Node& node, const Array& x, const Stretch& stretch,
                    std::span<const double> positions) {
   const bool cubic = node.text("mode") == "cubic";
@@ -110,9 +125,7 @@ Array interpolated(const Node& node, const Array& x, const Stretch& stretch,
     weights = where((indices >= 0) & (indices < stretch.from), weights, 0);
   weights = weights / sum(weights, 0, true);
 
-  const Shape aligned = joined(weights.shape(), Dims::filled(x.rank() - 1 - stretch.axis, 1));
-  return sum(take(x, clip(indices, 0, stretch.from - 1), stretch.axis) * reshape(weights, aligned),
-             stretch.axis);
+  return weighted_sum(x, stretch.axis, clip(indices, 0, stretch.from - 1), weights);
 }
 
 /// The scales are an attribute of the first Upsample, then input 1, and from opset 11 input 2.
@@ -168,14 +181,14 @@ std::vector<Stretch> stretches_of(const Node& node) {
 Array resize(const Node& node) {
   const bool blends = node.text("mode", "nearest") != "nearest";
   const bool rounds = blends && !is_float(node[0].dtype());
-  // With an image's channels last, as convolutions keep them, each tap is a run of memory.
-  const bool is_image = node[0].rank() == 4;
-  const Axes inwards{0, 3, 1, 2};
   Array y = rounds ? cast(node[0], DType::f32) : node[0];
-  if (is_image) y = transpose(y, {0, 2, 3, 1});
+  std::vector<Stretch> stretches = stretches_of(node);
+  // Taps along an inner axis cost most, so they are taken while the array is smallest.
+  std::ranges::sort(stretches, {}, [](const Stretch& stretch) {
+    return stretch.to < stretch.from ? std::pair(0, stretch.axis) : std::pair(1, -stretch.axis);
+  });
   Array outside;
-  for (Stretch stretch : stretches_of(node)) {
-    if (is_image) stretch.axis = inwards[stretch.axis];
+  for (const Stretch& stretch : stretches) {
     if (stretch.scale == 1 && stretch.crop_start == 0 && stretch.crop_end == 1) continue;
     node.tracer.spend(stretch.to / 1024);
     const std::vector<double> positions = source_positions(node, stretch);
@@ -189,7 +202,6 @@ Array resize(const Node& node) {
     outside = outside.has_value() ? outside | marks : marks;
   }
   if (outside.has_value()) y = where(outside, node.real("extrapolation_value", 0), y);
-  if (is_image) y = transpose(y, inwards);
   return rounds ? cast(round(y), node[0].dtype()) : y;
 }
 

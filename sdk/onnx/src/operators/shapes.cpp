@@ -185,7 +185,9 @@ Array padded(const Node& node) {
     expect(start <= stop, "it crops more than there is");
     y = slice(y, axes[i], {start, stop});
     if (mode == "constant" || before[axis] + after[axis] == 0) continue;
-    y = take(y, sources(mode, stop - start, before[axis], after[axis]), axes[i]);
+    const Array from = sources(mode, stop - start, before[axis], after[axis]);
+    const auto border = [&](const Range& range) { return take(y, slice(from, 0, range), axes[i]); };
+    y = concatenate({border({0, before[axis]}), y, border({before[axis] + stop - start})}, axes[i]);
   }
   return y;
 }
