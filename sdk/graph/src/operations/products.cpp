@@ -6,6 +6,7 @@
 #include <graft/graph/views.hpp>
 
 #include "operations/call.hpp"
+#include "operations/kinds.hpp"
 
 namespace graft {
 namespace {
@@ -36,7 +37,7 @@ struct detail::Rules<Gemm> {
     const Array right = input == 0 ? flipped(input_of(c, 1)) : dc;
     // The gradient of a transposed matrix is computed transposed, so that it lies in memory as the
     // matrix does and an optimiser reads the two in step.
-    if (input_of(c, input).node().operation->name() == "transpose") {
+    if (is_transpose(input_of(c, input))) {
       return flipped(product(flipped(right), flipped(left)));
     }
     return product(left, right);
@@ -70,6 +71,8 @@ struct detail::Rules<Dot> {
     return sum(inputs[0] * inputs[1]);
   }
 };
+
+bool detail::is_matrix_product(const Array& x) { return operation_of<Call<Gemm>>(x) != nullptr; }
 
 Array matmul(const Array& a, const Array& b) {
   const Shape batch = detail::checked("matmul", {a, b}, [&] {
@@ -117,7 +120,7 @@ Array magnitude_bound(const Array& x) {
   if (x.size() == 0) return sum(x);
   const Array& whole = source_of(x);
   const auto* elementwise = detail::operation_of<detail::Elementwise>(whole);
-  const bool sums = detail::operation_of<detail::Call<Gemm>>(whole) != nullptr;
+  const bool sums = detail::is_matrix_product(whole);
   if (sums || (elementwise != nullptr && elementwise->opcode == Opcode::multiply)) {
     const Array& a = detail::input_of(whole, 0);
     const Array& b = detail::input_of(whole, 1);

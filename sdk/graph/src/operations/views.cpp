@@ -7,6 +7,7 @@
 
 #include "operations/elementwise.hpp"
 #include "operations/joining.hpp"
+#include "operations/kinds.hpp"
 #include "transforms/batching.hpp"
 
 namespace graft {
@@ -42,8 +43,8 @@ struct Transpose final : detail::Rearrangement {
     // update reads the two in step.
     const auto* before = detail::operation_of<Transpose>(dy);
     if (before != nullptr && before->order == order) return input_of(dy, 0);
-    const bool is_weight = input_of(y, 0).node().operation->name() == "variable";
-    if (is_weight && order == Axes{1, 0} && dy.node().operation->name() == "gemm") {
+    if (detail::is_variable(input_of(y, 0)) && order == Axes{1, 0} &&
+        detail::is_matrix_product(dy)) {
       return matmul(transpose(input_of(dy, 1)), transpose(input_of(dy, 0)));
     }
     Axes inverse = order;
@@ -130,6 +131,8 @@ Array rearranged(std::shared_ptr<const detail::Operation> operation, const Array
 }
 
 }  // namespace
+
+bool detail::is_transpose(const Array& x) { return operation_of<Transpose>(x) != nullptr; }
 
 Array reshape(const Array& x, const Shape& shape) {
   const Shape target = resolve_reshape(x.shape(), shape);

@@ -4,6 +4,7 @@
 #include <graft/graph/elementwise.hpp>
 
 #include "control/compound.hpp"
+#include "operations/kinds.hpp"
 #include "transforms/batching.hpp"
 
 namespace graft {
@@ -35,6 +36,8 @@ struct GradientStop final : Identity {
 };
 
 }  // namespace
+
+bool is_variable(const Array& x) { return operation_of<Variable>(x) != nullptr; }
 
 Gradients::Gradients(std::span<const Array> outputs, std::span<const Array> cotangents,
                      std::span<const Array> variables)
