@@ -35,6 +35,9 @@ int fine_tune(CommandLine& line) {
   const auto& data = line.path("data", kFashionMnist, "a folder of MNIST's four IDX files");
   const auto& output = line.path("output", "", "a safetensors file for the new weights");
   line.parse();
+  if (std::error_code absent; equivalent(output, file, absent)) {
+    throw UsageError("--output would replace the model; name another file");
+  }
 
   const Runtime runtime{line.config()};
   const nn::Dataset training = load_mnist(data, "train");

@@ -54,6 +54,7 @@ TEST_CASE("graft-fine-tune trains a model that was exported for one image at a t
                    node("MatMul", {"f", "w"}, {"y"})},
                   {floats("filters", {4, 1, 4, 4}, spread(64, 0.3F)), ints("flat", {2}, {1, 676}),
                    floats("w", {676, 10}, spread(6760, 0.03F))})));
+  CHECK(output_in(folder, "'" GRAFT_FINE_TUNE "' m.onnx --output ./m.onnx").empty());
   const auto result = nlohmann::json::parse(
       output_in(folder, "'" GRAFT_FINE_TUNE "' m.onnx --json --output w.safetensors"));
   CHECK(result.at("accuracy_before") < 0.3);
