@@ -21,7 +21,7 @@ Shape batch_of(const Array& x) { return x.shape().subrange(0, x.rank() - 2); }
 Array product(const Array& a, const Array& b) { return a.extent(-1) == 1 ? a * b : matmul(a, b); }
 
 /// The array behind any reshapes, transposes and broadcasts, which has the same values.
-const Array& source_of(const Array& x) {
+Array source_of(const Array& x) {
   const bool keeps_all = detail::operation_of<detail::Rearrangement>(x) != nullptr &&
                          x.size() >= detail::input_of(x, 0).size();
   return keeps_all ? source_of(detail::input_of(x, 0)) : x;
@@ -118,7 +118,7 @@ Array outer(const Array& a, const Array& b) {
 Array magnitude_bound(const Array& x) {
   expect(is_float(x.dtype()), "magnitude_bound: it needs floats; cast first");
   if (x.size() == 0) return sum(x);
-  const Array& whole = source_of(x);
+  const Array whole = source_of(x);
   const auto* elementwise = detail::operation_of<detail::Elementwise>(whole);
   const bool sums = detail::is_matrix_product(whole);
   if (sums || (elementwise != nullptr && elementwise->opcode == Opcode::multiply)) {
