@@ -136,6 +136,13 @@ TEST_CASE("simplification keeps NaN, infinity and the sign of zero") {
   CHECK(values_of(runtime, isnan(x * 0)) == Doubles{1, 1, 0});
   CHECK(values_of(runtime, isnan(x - x)) == Doubles{1, 1, 0});
   CHECK_FALSE(std::signbit(values_of(runtime, x + 0)[2]));
+
+  const auto narrowed = compile(runtime, [](const Array& a) {
+    return cast(cast(cast(a, DType::f16), DType::f32), DType::f16);
+  });
+  CHECK(narrowed.program(x).steps()[0].operations == Names{"cast"});
+  const Array third = Array::from<float>({1}, {1.0F / 3});
+  CHECK(values_of(runtime, cast(cast(third, DType::f16), DType::f32)) == Doubles{1365.0 / 4096});
 }
 
 TEST_CASE("uncompiled graphs of one form share a program, but not their data") {
