@@ -1,6 +1,7 @@
 #include <cmath>
 #include <graft/graph/activations.hpp>
 #include <graft/graph/elementwise.hpp>
+#include <graft/graph/indexing.hpp>
 #include <graft/graph/reductions.hpp>
 #include <graft/graph/views.hpp>
 #include <graft/nn/losses.hpp>
@@ -56,8 +57,8 @@ Array negative_log_likelihood(const Array& log_probabilities, const Array& targe
     return sum(where(is_probability(weights), terms, kNaN)) * classes / -scores.size();
   }
   const Array label = expand_dims(class_numbers(scores, targets), -1);
-  const Array elsewhere = where((label >= 0) & (label < classes), zeros({}, scores.dtype()), kNaN);
-  return sum(where(label == arange(classes), scores, elsewhere)) / -targets.size();
+  const Array picked = take_along_axis(scores, label, -1);
+  return sum(where((label >= 0) & (label < classes), picked, kNaN)) / -targets.size();
 }
 
 Array binary_cross_entropy_with_logits(const Array& logits, const Array& targets) {
