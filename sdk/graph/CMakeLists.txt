@@ -18,6 +18,7 @@ graft_add_library(graph SHARED
   src/compiler/pipeline.cpp
   src/compiler/place.cpp
   src/compiler/plan_builder.cpp
+  src/compiler/recompute.cpp
   src/compiler/recurrence.cpp
   src/compiler/siblings.cpp
   src/compiler/simplify.cpp

@@ -82,6 +82,31 @@ TEST_CASE("elementwise work fuses into one kernel, and into the reduction that r
   CHECK(steps([](A x, A /*y*/) { return sigmoid(x); }) == Names{"sigmoid@reference"});
 }
 
+TEST_CASE("cheap work on one array is done again by each reader, and not stored") {
+  const Runtime runtime = runtime_on({"reference"});
+  const Array rows = Array::from<float>({2, 2}, {1, 3, 4, 10});
+  const Array centres = Array::from<float>({2, 1}, {2, 7});
+  const auto scaled = compile(runtime, [](const Array& x, const Array& centre) {
+    return (x - centre) / max(abs(x - centre), 1, true);
+  });
+  CHECK(steps_of(scaled.program(rows, centres)) == Names{"reduce@reference", "map@reference"});
+  CHECK(scaled(rows, centres).to_vector<float>() == Floats{-1, 1, -1, 1});
+  // Two whole arrays take longer to read again than their difference does.
+  CHECK(scaled.program(rows, rows).steps().size() == 3);
+}
+
+TEST_CASE("a Map runs with the one that it reads, if it waits for nothing else") {
+  const auto function = compile(runtime_on({"reference"}), [](const Array& x, const Array& y) {
+    const Array shared = x / y;
+    return std::pair(cumsum(shared + x), shared * x);
+  });
+  const Array x = Array::from<float>({2}, {2, 6});
+  const Array y = Array::from<float>({2}, {1, 2});
+  CHECK(steps_of(function.program(x, y)) == Names{"map@reference", "scan@reference"});
+  CHECK(function(x, y).first.to_vector<float>() == Floats{4, 13});
+  CHECK(function(x, y).second.to_vector<float>() == Floats{4, 18});
+}
+
 TEST_CASE("temporaries share memory") {
   const auto chain = compile(runtime_on({"reference"}), [](Array x) {
     for (int i = 0; i < 10; ++i) {

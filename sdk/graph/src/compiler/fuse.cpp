@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/recompute.hpp"
 #include "compiler/siblings.hpp"
 #include "operations/elementwise.hpp"
 
@@ -250,7 +251,9 @@ std::vector<Group> fuse(const Runtime& runtime, const Graph& graph) {
     }
   }
   fuse_epilogues(runtime, graph, facts, groups);
-  join_siblings(graph, [&](TermId id) { return facts[id].known; }, groups);
+  const IsKnown known = [&](TermId id) { return facts[id].known; };
+  join_siblings(graph, known, groups);
+  recompute_cheap_maps(graph, known, groups);
   return groups;
 }
 

@@ -1,6 +1,8 @@
 #include "compiler/group.hpp"
 
+#include <algorithm>
 #include <graft/capabilities/map.hpp>
+#include <set>
 
 #include "operations/elementwise.hpp"
 
@@ -65,6 +67,28 @@ AnyProblem plain_problem_of(const Graph& graph, const Group& group) {
     }
   }
   return problem_of(graph, group, std::move(operands));
+}
+
+std::optional<Group> united(const Graph& graph, const Group& earlier, const Group& later,
+                            std::vector<TermId> outputs) {
+  Group both{{}, {}, std::move(outputs)};
+  std::ranges::set_union(earlier.members, later.members, std::back_inserter(both.members));
+  std::set<TermId> sources;
+  std::size_t length = 0;
+  for (const TermId member : both.members) {
+    length += graph.terms[member].operation->as<Computation>()->map_length();
+    for (const TermId input : graph.terms[member].inputs) {
+      const bool is_new =
+          !std::ranges::binary_search(both.members, input) && sources.insert(input).second;
+      if (is_new && !is_literal(*graph.terms[input].operation)) both.inputs.push_back(input);
+    }
+  }
+  const bool fits = length + sources.size() <= GRAFT_MAP_MAX_INSTRUCTIONS &&
+                    both.inputs.size() <= GRAFT_MAP_MAX_INPUTS &&
+                    both.outputs.size() <= GRAFT_MAP_MAX_OUTPUTS;
+  const Backend& backend = *graph.terms[both.members.back()].backend;
+  if (!fits || !backend.query(plain_problem_of(graph, both)).accepted) return std::nullopt;
+  return both;
 }
 
 }  // namespace graft::detail

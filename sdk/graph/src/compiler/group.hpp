@@ -4,7 +4,7 @@
 
 namespace graft::detail {
 
-/// Terms that run as one kernel, at the place of the last.
+/// Terms that run as one kernel. A cheap term may be a member of several groups.
 struct Group {
   std::vector<TermId> members;  ///< In order.
   std::vector<TermId> inputs;   ///< What it reads from memory.
@@ -35,6 +35,11 @@ AnyProblem problem_of(const Graph& graph, const Group& group, std::vector<Operan
 
 /// The group's problem on contiguous operands.
 AnyProblem plain_problem_of(const Graph& graph, const Group& group);
+
+/// Two groups with programs as one that gives `outputs`, unless that is more than a Map program
+/// holds or its backend declines it.
+std::optional<Group> united(const Graph& graph, const Group& earlier, const Group& later,
+                            std::vector<TermId> outputs);
 
 /// Whether a value of so many elements is worth computing once, from constants of which the largest
 /// has `source_size`. One that is far larger than they are is cheaper to compute than to keep.

@@ -46,57 +46,48 @@ class Joiner {
   }
 
   bool is_map(const Group& group) const {
+    if (group.members.empty()) return false;
     const TermId last = group.members.back();
     return !group.product && map_length(last) > 0 && !is_literal(*graph_.terms[last].operation);
   }
 
-  bool may_wait_for(const Group& earlier, std::size_t place) const {
+  bool are_alike(const Group& earlier, const Group& later) const {
     const TermId own = earlier.members.back();
-    const TermId other = groups_[place].members.back();
-    const auto unread_before = [&](TermId id) {
-      return readers_[id].lower_bound(place) == readers_[id].begin();
-    };
+    const TermId other = later.members.back();
     return is_map(earlier) && known_(own) == known_(other) &&
-           graph_.terms[own].backend == graph_.terms[other].backend &&
-           std::ranges::all_of(earlier.outputs, unread_before);
+           graph_.terms[own].backend == graph_.terms[other].backend;
   }
 
-  /// The two as one, at the later place, unless that is more than a Map program holds.
-  std::optional<Group> united(const Group& earlier, std::size_t place) const {
-    const Group& later = groups_[place];
-    Group both{{}, {}, later.outputs};
-    std::ranges::merge(earlier.members, later.members, std::back_inserter(both.members));
-    std::ranges::copy_if(earlier.outputs, std::back_inserter(both.outputs),
-                         [&](TermId id) { return *readers_[id].rbegin() > place; });
-    std::set<TermId> sources;
-    std::size_t length = 0;
-    for (const TermId member : both.members) {
-      length += map_length(member);
-      for (const TermId input : graph_.terms[member].inputs) {
-        const bool is_new =
-            !std::ranges::binary_search(both.members, input) && sources.insert(input).second;
-        if (is_new && !is_literal(*graph_.terms[input].operation)) both.inputs.push_back(input);
-      }
-    }
-    const bool fits = length + sources.size() <= GRAFT_MAP_MAX_INSTRUCTIONS &&
-                      both.inputs.size() <= GRAFT_MAP_MAX_INPUTS &&
-                      both.outputs.size() <= GRAFT_MAP_MAX_OUTPUTS;
-    return fits ? std::optional(std::move(both)) : std::nullopt;
+  bool may_wait(std::size_t from, std::size_t to) const {
+    return std::ranges::all_of(groups_[from].outputs,
+                               [&](TermId id) { return *readers_[id].begin() >= to; });
+  }
+
+  /// Whether the later one could run as early, and would then spare a store for each that it adds.
+  bool may_hurry(std::size_t from, std::size_t to) const {
+    const auto is_ready = [&](TermId id) { return writers_.at(id) <= from; };
+    const auto is_spared = [&](TermId id) { return readers_[id] == std::set{to}; };
+    return std::ranges::all_of(groups_[to].inputs, is_ready) &&
+           std::ranges::count_if(groups_[from].outputs, is_spared) >=
+               std::ssize(groups_[to].outputs);
   }
 
   bool join(std::size_t from, std::size_t to) {
-    if (!may_wait_for(groups_[from], to)) return false;
-    std::optional<Group> both = united(groups_[from], to);
+    if (!are_alike(groups_[from], groups_[to])) return false;
+    const bool waits = may_wait(from, to);
+    if (!waits && !may_hurry(from, to)) return false;
+    std::vector<TermId> outputs = groups_[to].outputs;
+    std::ranges::copy_if(groups_[from].outputs, std::back_inserter(outputs),
+                         [&](TermId id) { return readers_[id] != std::set{to}; });
+    std::optional<Group> both = united(graph_, groups_[from], groups_[to], std::move(outputs));
     if (!both) return false;
-    const Backend& backend = *graph_.terms[both->members.back()].backend;
-    if (!backend.query(plain_problem_of(graph_, *both)).accepted) return false;
     for (const std::size_t place : {from, to}) {
       for (const TermId input : std::exchange(groups_[place], {}).inputs) {
         readers_[input].erase(place);
       }
     }
-    groups_[to] = std::move(*both);
-    note(to);
+    groups_[waits ? to : from] = std::move(*both);
+    note(waits ? to : from);
     return true;
   }
 
