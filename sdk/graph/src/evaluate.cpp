@@ -43,7 +43,7 @@ Program program_of(const Runtime& runtime, std::span<const Array> order,
   return {runtime, parameters, copies_of(std::move(results))};
 }
 
-Arrays evaluate_whole(const Runtime& runtime, Arrays order, const Arrays& lazy) {
+Arrays evaluate_whole(const Runtime& runtime, const Arrays& order, const Arrays& lazy) {
   std::string key = fingerprint_of(order, lazy);
   ProgramCache<Program>& cache = runtime.attachment<Evaluations>().programs;
   std::shared_ptr<const Program> program = cache.find(key);
@@ -54,8 +54,12 @@ Arrays evaluate_whole(const Runtime& runtime, Arrays order, const Arrays& lazy) 
       cache.insert(std::move(key), program);
     }
   }
-  std::erase_if(order, [](const Array& array) { return !array.is_evaluated(); });
-  return run_on(*program, order);
+  std::vector<const Tensor*> arguments;
+  arguments.reserve(order.size());
+  for (const Array& array : order) {
+    if (array.is_evaluated()) arguments.push_back(&array.tensor());
+  }
+  return arrays_of(program->run(arguments));
 }
 
 Arrays evaluate_lazy(const Runtime& runtime, Arrays arrays, bool may_cut) {
@@ -63,13 +67,13 @@ Arrays evaluate_lazy(const Runtime& runtime, Arrays arrays, bool may_cut) {
   std::ranges::remove_copy_if(arrays, std::back_inserter(lazy), &Array::is_evaluated);
   if (lazy.empty()) return arrays;
 
-  Arrays order = in_running_order(lazy);
+  const Arrays order = in_running_order(lazy);
   const auto evaluate_piece = [&](const Arrays& piece) {
     return evaluate_lazy(runtime, piece, false);
   };
   Arrays results = may_cut && is_better_in_pieces(order)
                        ? evaluate_in_pieces(order, lazy, evaluate_piece)
-                       : evaluate_whole(runtime, std::move(order), lazy);
+                       : evaluate_whole(runtime, order, lazy);
   auto next = results.begin();
   for (Array& array : arrays) {
     if (!array.is_evaluated()) array = std::move(*next++);

@@ -7,6 +7,8 @@ namespace graft::detail {
 std::string fingerprint_of(std::span<const Array> order, std::span<const Array> results) {
   NodeMap<std::uint32_t> numbers;
   std::string key;
+  constexpr std::size_t kUsualNodeBytes = 56;
+  key.reserve(order.size() * kUsualNodeBytes);
   const auto append_numbers = [&](std::span<const Array> arrays) {
     append_bytes(key, arrays.size());
     for (const Array& array : arrays) {

@@ -69,7 +69,9 @@ Array with_inputs(const Array& array, Arrays inputs) {
 }
 
 Arrays chained(std::span<const Array> front, std::span<const Array> back) {
-  Arrays all(front.begin(), front.end());
+  Arrays all;
+  all.reserve(front.size() + back.size());
+  all.assign(front.begin(), front.end());
   all.insert(all.end(), back.begin(), back.end());
   return all;
 }
@@ -78,6 +80,7 @@ Array placeholder_like(const Array& model) { return placeholder(model.dtype(), m
 
 Arrays placeholders_like(std::span<const Array> models) {
   Arrays placeholders;
+  placeholders.reserve(models.size());
   std::ranges::transform(models, std::back_inserter(placeholders), placeholder_like);
   return placeholders;
 }
@@ -105,6 +108,10 @@ Arrays in_dependency_order(std::span<const Array> outputs, const ArrayTest& is_l
   std::vector<Array> order;
   NodeMap<bool> seen;
   std::vector<Visit> path;
+  // Most graphs are a loop's body or a short expression, for which growing takes most of the time.
+  constexpr std::size_t kShort = 16;
+  order.reserve(kShort);
+  path.reserve(kShort);
   const auto reach = [&](const Array& array) {
     if (is_left_out && is_left_out(array)) return;
     if (seen.insert(array, true)) path.push_back({&array});
@@ -131,8 +138,9 @@ Array::Array(Tensor tensor) {
     if (!tensor.is_unique()) tensor = tensor.clone();
     tensor.freeze();
   }
-  const auto constant = std::make_shared<detail::Constant>(std::move(tensor));
-  *this = detail::make_array(constant, {}, constant->tensor.dtype(), constant->tensor.shape());
+  auto constant = std::make_shared<detail::Constant>(std::move(tensor));
+  const Layout& layout = constant->tensor.layout();
+  *this = detail::make_array(std::move(constant), {}, layout.dtype, layout.shape);
 }
 
 const detail::Node& Array::node() const {

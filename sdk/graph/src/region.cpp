@@ -17,7 +17,9 @@ Region::Region(std::span<const Array> outputs, std::span<const Array> sources)
   const auto is_left_out = [&](const Array& array) {
     return array.node().serial < oldest || positions_.find(array) != nullptr;
   };
-  for (const Array& array : in_dependency_order(outputs, is_left_out)) {
+  const Arrays order = in_dependency_order(outputs, std::cref(is_left_out));
+  members_.reserve(sources.size() + order.size());
+  for (const Array& array : order) {
     add_if_reached(array);
   }
 }
@@ -61,6 +63,7 @@ Arrays Region::replaced(std::span<const Array> arrays, const Arrays& values) con
 
 Arrays substituted(std::span<const Array> outputs, std::span<const Array> from, Arrays to) {
   const Region region(outputs, from);
+  to.reserve(region.size());
   for (const Array& member : std::span(region.members()).subspan(from.size())) {
     to.push_back(with_inputs(member, region.replaced(member.node().inputs, to)));
   }

@@ -18,6 +18,7 @@ Closure close(std::span<const Array> parameters, std::span<const Array> results,
   }
   const auto copies_of = [&](std::span<const Array> arrays) {
     Arrays found;
+    found.reserve(arrays.size());
     for (const Array& array : arrays) {
       if (!copies.find(array)) {
         // A literal stays in the body, where it needs no memory.

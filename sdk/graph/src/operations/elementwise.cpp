@@ -67,22 +67,24 @@ graft_immediate immediate_of(long double value, DType dtype) {
   });
 }
 
+// An uncompiled graph is built anew at each call, and each copy of an Array is an atomic count.
 Array elementwise(Opcode opcode, std::vector<Array> inputs) {
-  std::vector<DType> dtypes;
-  for (Array& input : inputs) {
-    input = detail::widened(input);
-    dtypes.push_back(input.dtype());
+  std::array<DType, 3> dtypes{};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (is_half(inputs[i].dtype())) inputs[i] = detail::widened(inputs[i]);
+    dtypes[i] = inputs[i].dtype();
   }
   const Shape shape = detail::checked(opcode_info(opcode).name, inputs, [&] {
-    Shape common;
+    Shape common = inputs[0].shape();
     for (const Array& input : inputs) {
-      common = broadcast_shapes(common, input.shape());
+      if (input.shape() != common) common = broadcast_shapes(common, input.shape());
     }
     return common;
   });
-  const DType dtype = result_dtype(opcode, dtypes, dtypes.back());
+  const DType dtype =
+      result_dtype(opcode, std::span(dtypes).first(inputs.size()), inputs.back().dtype());
   for (Array& input : inputs) {
-    input = broadcast_to(input, shape);
+    if (input.shape() != shape) input = broadcast_to(input, shape);
   }
   return make_array(std::make_shared<Elementwise>(opcode), std::move(inputs), dtype, shape);
 }
@@ -95,7 +97,10 @@ Array array_of(const ArrayOrNumber& operand, const ArrayOrNumber& other) {
 }
 
 Array binary(Opcode opcode, const ArrayOrNumber& a, const ArrayOrNumber& b) {
-  return elementwise(opcode, {array_of(a, b), array_of(b, a)});
+  std::vector<Array> inputs(2);
+  inputs[0] = array_of(a, b);
+  inputs[1] = array_of(b, a);
+  return elementwise(opcode, std::move(inputs));
 }
 
 }  // namespace

@@ -69,9 +69,9 @@ Array Sum::total() const {
 }
 
 Array Sum::settle(DType dtype) {
-  dense_ = total();
+  if (!embedded_.empty()) dense_ = total();
   embedded_.clear();
-  if (dense_.has_value()) dense_ = cast(dense_, dtype);
+  if (dense_.has_value() && dense_.dtype() != dtype) dense_ = cast(dense_, dtype);
   return dense_;
 }
 
