@@ -37,6 +37,7 @@ class DenseVectors : public plugin::Implements<C> {
         task_count_(std::min(block_count_, machine.task_count(kCyclesPerByte * count_ * bytes_))) {}
 
   Index block_count() const { return block_count_; }
+  bool is_parallel() const { return task_count_ > 1; }
   Index bytes() const { return bytes_; }
 
   /// Calls `visit(block, x, y, count)`, where y is operand `second`.
@@ -105,18 +106,23 @@ class DenseMeasure : public DenseVectors<C> {
   }
 
   std::size_t workspace_bytes() const {
-    const std::size_t sums = this->block_count() == 1 ? 0 : this->block_count() * sizeof(double);
+    const std::size_t sums = this->is_parallel() ? this->block_count() * sizeof(double) : 0;
     return std::max(sums, scaled_ ? scaled_->workspace_bytes() : 0);
   }
 
   void run(const plugin::Call& call) const {
     double sum = 0;
-    double* const sums =
-        this->block_count() == 1 ? &sum : plugin::address_of<double>(call.workspace);
+    // One thread needs no workspace, which takes as long to borrow as 2,000 elements do to sum.
+    double* const sums = this->is_parallel() ? plugin::address_of<double>(call.workspace) : nullptr;
     this->for_each_block(call, kResult - 1, [&](Index block, void* x, void* y, Index count) {
-      sums[block] = routine_(x, y, count);
+      const double part = routine_(x, y, count);
+      if (sums == nullptr) {
+        sum += part;
+      } else {
+        sums[block] = part;
+      }
     });
-    sum = std::accumulate(sums, sums + this->block_count(), 0.0);
+    if (sums != nullptr) sum = std::accumulate(sums, sums + this->block_count(), 0.0);
     if constexpr (kIsNorm) {
       if (sum < least_sum_ || std::isinf(sum)) {
         scaled_->run(call);
