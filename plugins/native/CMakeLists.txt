@@ -3,6 +3,7 @@ find_package(hwy 1.0 CONFIG REQUIRED)
 graft_add_plugin(native
   src/plugin.cpp
   src/machine.cpp
+  src/elementwise/chain.cpp
   src/elementwise/evaluator.cpp
   src/elementwise/expression.cpp
   src/elementwise/map.cpp
@@ -54,7 +55,8 @@ target_link_options(graft-native PRIVATE LINKER:--as-needed)
 function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
   add_library(${target} OBJECT
-    src/simd/instructions.cpp src/simd/target.cpp src/simd/image/target.cpp src/simd/streams/target.cpp)
+    src/simd/chain.cpp src/simd/instructions.cpp src/simd/target.cpp
+    src/simd/image/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
   target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})

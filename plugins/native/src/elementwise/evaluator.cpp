@@ -55,6 +55,8 @@ const void* Evaluator::evaluate(const Box& box) {
     ahead += share;
     if (action.kind == Action::Kind::compute) {
       compute(action, box.size);
+    } else if (action.kind == Action::Kind::chain) {
+      follow_chain(box);
     } else if (action.kind == Action::Kind::gather) {
       gather(action, box);
     } else if (action.kind == Action::Kind::scatter) {
@@ -70,6 +72,21 @@ const void* Evaluator::evaluate(const Box& box) {
 void Evaluator::compute(const Action& action, Index count) {
   action.loop(addresses_[action.result], addresses_[action.arguments[0]],
               addresses_[action.arguments[1]], addresses_[action.arguments[2]], count);
+}
+
+void Evaluator::follow_chain(const Box& box) {
+  const Schedule::Chain& chain = schedule_.chain;
+  const std::size_t inner = tiling_.rank() - 1;
+  const Index rows = chain.by_rows ? box.extent[inner - 1] : 1;
+  const ChainJob job{chain.links.data(), std::to_address(chain.links.end()), addresses_.data(),
+                     chain.by_rows ? box.extent[inner] : box.size};
+  for (Index row = 1; row <= rows; ++row) {
+    chain.routine(job);
+    // After the last row, the addresses go back to the first.
+    for (const auto& [location, step] : chain.row_steps) {
+      addresses_[location] += row < rows ? step : step * (1 - rows);
+    }
+  }
 }
 
 void Evaluator::gather(const Action& action, const Box& box) {

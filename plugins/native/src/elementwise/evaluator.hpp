@@ -17,6 +17,7 @@ class Evaluator {
  private:
   void prefetch(Range elements) const;
   void compute(const Schedule::Action& action, Index count);
+  void follow_chain(const Box& box);
   void gather(const Schedule::Action& action, const Box& box);
   void transfer(const Schedule::Action& action, const Box& box);
   void count(const Schedule::Action& action, const Box& box);

@@ -19,6 +19,31 @@ bool commutes(Opcode opcode) {
          opcode == Opcode::maximum;
 }
 
+std::optional<Link::Kind> link_of(Opcode opcode) {
+  using Kind = Link::Kind;
+  // clang-format off
+  switch (opcode) {
+    case Opcode::negate: return Kind::negate;
+    case Opcode::abs: return Kind::abs;
+    case Opcode::floor: return Kind::floor;
+    case Opcode::sqrt: return Kind::sqrt;
+    case Opcode::exp: return Kind::exp;
+    case Opcode::log: return Kind::log;
+    case Opcode::tanh: return Kind::tanh;
+    case Opcode::sigmoid: return Kind::sigmoid;
+    case Opcode::erf: return Kind::erf;
+    case Opcode::add: return Kind::add;
+    case Opcode::multiply: return Kind::multiply;
+    case Opcode::subtract: return Kind::subtract;
+    case Opcode::divide: return Kind::divide;
+    case Opcode::minimum: return Kind::minimum;
+    case Opcode::maximum: return Kind::maximum;
+    case Opcode::where: return Kind::choose;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
 /// Roughly the cycles that an instruction takes for one vector.
 double vector_cycles(Opcode opcode) {
   const bool slow =
@@ -43,7 +68,10 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
   count_readers();
   fuse_products(program, machine);
   keep_uniforms_single(program, machine);
-  compose_functions(program, machine);
+  if (can_chain(program) && !is_mostly_functions()) {
+    chain = machine.wide_loops().chain(output_dtype(program, 0));
+  }
+  if (chain == nullptr) compose_functions(program, machine);
   estimate(program, machine);
 }
 
@@ -85,6 +113,7 @@ Expression::Value Expression::computed_value(const MapProgram& program,
   } else if (is_float(dtype)) {
     value.loop = machine.floats(dtype).instruction(opcode);
     value.is_costly = opcode_info(opcode).ulps > 0;
+    value.link = link_of(opcode);
   } else {
     value.loop = integer_loop(opcode, dtype, machine);
   }
@@ -116,6 +145,7 @@ void Expression::fuse_products(const MapProgram& program, const Machine& machine
       if (!multiplies || product.readers != 1 || product.uniform) continue;
       product.readers = 0;
       sum.loop = machine.floats(dtype).multiply_add;
+      sum.link = Link::Kind::multiply_add;
       sum.arguments = {product.arguments[0], product.arguments[1], sum.arguments[1 - side]};
       break;
     }
@@ -139,6 +169,32 @@ void Expression::keep_uniforms_single(const MapProgram& program, const Machine& 
       value.takes_singles = true;
     }
   }
+}
+
+bool Expression::can_chain(const MapProgram& program) const {
+  const DType dtype = output_dtype(program, 0);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Value& value = values[i];
+    const auto stores = std::ranges::count(outputs, i);
+    const bool is_link = value.kind == Kind::computed && !value.uniform;
+    // A chain stores an output straight from its link, and only once.
+    if (stores > (is_link ? 1 : 0)) return false;
+    if (value.readers == 0 || value.uniform) continue;
+    if (result_of(program.instructions[i]) != dtype || (is_link && !value.link)) return false;
+  }
+  return is_computable(dtype);
+}
+
+/// A function is quicker in a long loop of its own. That outweighs what a chain saves on two more
+/// instructions, but not what it saves on operands that lie differently.
+bool Expression::is_mostly_functions() const {
+  int balance = 0;
+  for (const Value& value : values) {
+    if (value.readers == 0 || value.uniform) continue;
+    if (value.kind == Kind::input && streams[value.stream] != streams.back()) return false;
+    if (value.kind == Kind::computed) balance += value.is_costly ? 2 : -1;
+  }
+  return balance >= 0;
 }
 
 /// A costly function waits on its own long chain, which hides the arithmetic and loads before it.

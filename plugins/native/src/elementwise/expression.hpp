@@ -1,8 +1,10 @@
 #pragma once
 
 #include <graft/capabilities/map_program.hpp>
+#include <optional>
 
 #include "machine.hpp"
+#include "simd/chain_routines.hpp"
 
 namespace graft::native {
 
@@ -22,6 +24,7 @@ struct Expression {
     std::vector<std::size_t> arguments{};
     bool takes_singles = false;  ///< Whether the loop reads one element of a uniform argument.
     bool is_costly = false;      ///< Whether the loop computes a function such as exp.
+    std::optional<Link::Kind> link{};  ///< What it is in a chain, if it can be in one.
   };
 
   /// `operands` are the program's inputs, then whatever it writes.
@@ -32,6 +35,7 @@ struct Expression {
   Shape shape;
   /// The strides of each operand, then those that count each position.
   std::vector<Strides> streams;
+  ChainRoutine chain = nullptr;  ///< If every value that varies had better be a link.
   double cycles_per_element = 0;
   /// An estimate of the cache that one element of a box takes, in operands and buffers.
   Index bytes_per_element = 0;
@@ -44,6 +48,8 @@ struct Expression {
   void count_readers();
   void fuse_products(const MapProgram& program, const Machine& machine);
   void keep_uniforms_single(const MapProgram& program, const Machine& machine);
+  bool can_chain(const MapProgram& program) const;
+  bool is_mostly_functions() const;
   void compose_functions(const MapProgram& program, const Machine& machine);
   void estimate(const MapProgram& program, const Machine& machine);
 };

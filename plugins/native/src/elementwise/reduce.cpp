@@ -26,14 +26,33 @@ std::size_t largest_input(const std::vector<Operand>& inputs) {
   return std::ranges::max_element(inputs, {}, distinct_elements) - inputs.begin();
 }
 
-/// Where the innermost axis is kept, each element of a box may have a total, which needs room too.
-Index box_size(const Expression& expression, const Problem<Reduce>& problem,
-               const Machine& machine) {
-  const Axes order = problem.inputs[largest_input(problem.inputs)].axis_order();
-  const bool is_kept = !order.empty() && problem.y.shape[order.back()] > 1;
-  const Index elements = box_elements(expression, machine);
+Tiling::Limits box_limits(const Expression& expression, const Problem<Reduce>& problem,
+                          const Machine& machine) {
+  const Operand& input = problem.inputs[largest_input(problem.inputs)];
+  const Axes order = input.axis_order();
+  Tiling::Limits limits{.elements = box_elements(expression, machine), .axes = 2};
+  if (order.empty()) return limits;
+  // Where the innermost axis is kept, each column of a box has a total, which needs room too.
   constexpr Index kMostTotals = 2048;
-  return is_kept && problem.y.size() > kMostTotals ? std::min(elements, kMostTotals) : elements;
+  if (problem.y.shape[order.back()] > 1 && problem.y.size() > kMostTotals) {
+    limits.elements = std::min(limits.elements, kMostTotals);
+  }
+  // An input that is folded where it lies needs no room, and more rows spread the cost of their
+  // totals. But each row may be a stream for the prefetcher, and threads need boxes to share.
+  constexpr Index kMostRows = 32;
+  constexpr Index kLeastBoxes = 16;
+  const bool is_plain = expression.values[expression.outputs[0]].kind == Expression::Kind::input;
+  if (is_plain && problem.inputs.size() == 1 && input.strides[order.back()] == 1) {
+    limits.rows = std::min(input.size() / kLeastBoxes / limits.elements, kMostRows);
+  }
+  return limits;
+}
+
+/// Whether a chain may leave a row's sums, lane by lane, in place of its values.
+Outputs outputs_of(const Problem<Reduce>& problem, const Tiling& tiling) {
+  const bool sums_rows = Reduction{problem.params.reduction} == Reduction::sum &&
+                         tiling.stride(tiling.rank() - 1, problem.inputs.size()) == 0;
+  return sums_rows ? Outputs::summed : Outputs::kept;
 }
 
 }  // namespace
@@ -46,8 +65,9 @@ ReduceKernel::ReduceKernel(const Expression& expression, const Problem& problem,
     : host_(machine.host),
       y_(problem.inputs.size()),
       tiling_(expression.shape, expression.streams, largest_input(problem.inputs),
-              {box_size(expression, problem, machine), 2}),
-      schedule_(schedule(expression, tiling_, problem.operands, Outputs::kept, machine)),
+              box_limits(expression, problem, machine)),
+      schedule_(
+          schedule(expression, tiling_, problem.operands, outputs_of(problem, tiling_), machine)),
       totals_(totals_for(Reduction{problem.params.reduction},
                          output_dtype(problem.params.prologue, 0), machine)),
       copy_(machine.copy_routine(bytes_of(problem.y.dtype))) {
@@ -131,11 +151,22 @@ void ReduceKernel::fold(const Box& box, const void* values, std::byte* totals) c
   for (std::size_t axis = 0; axis <= inner; ++axis) {
     if (!keeps(axis)) position += box.origin[axis];
   }
-  const bool alike = keeps(inner - 1) == keeps(inner);
-  const Index rows = alike ? 1 : box.extent[inner - 1];
-  const Index width = alike ? box.size : box.extent[inner];
+  const Index rows = box.extent[inner - 1];
+  const Index width = schedule_.chain.sum_lanes > 0 ? schedule_.chain.sum_lanes : box.extent[inner];
+  const bool is_input = schedule_.result < y_ && rows > 1;
+  const Index pitch = is_input ? tiling_.stride(inner - 1, schedule_.result) : width;
   const FoldRoutine routine = keeps(inner) ? totals_.fold.each_column : totals_.fold.each_row;
-  routine(totals, values, rows, width, position);
+  if (keeps(inner - 1) != keeps(inner)) {
+    routine(totals, {values, rows, width, pitch, position});
+  } else if (pitch == width) {
+    routine(totals, {values, 1, rows * width, 0, position});
+  } else {
+    const Index bytes = schedule_.operand_bytes[schedule_.result];
+    for (Index row = 0; row < rows; ++row) {
+      routine(totals + (keeps(inner) ? row * width * totals_.bytes : 0),
+              {static_cast<const std::byte*>(values) + row * pitch * bytes, 1, width, 0, position});
+    }
+  }
 }
 
 void ReduceKernel::store(const Call& call, const Box& box, const std::byte* totals,

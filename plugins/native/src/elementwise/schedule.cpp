@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "elementwise/chain.hpp"
 #include "loops/workspace.hpp"
 
 namespace graft::native {
@@ -30,6 +31,7 @@ class Scheduler {
     for (std::size_t i = 0; i < values_.size(); ++i) {
       states_[i].readers_left = values_[i].readers;
     }
+    choose_chain(expression.chain, outputs);
   }
 
   Schedule finish() && {
@@ -41,7 +43,8 @@ class Scheduler {
         states_[i].location = is_source ? place_source(i) : place_computed(i);
       }
     }
-    schedule_.result = block_of(outputs_[0]);
+    schedule_.result =
+        schedule_.chain.sum_lanes > 0 ? new_block(outputs_[0]) : block_of(outputs_[0]);
     for (std::size_t output = 0; output < stored_; ++output) {
       const std::size_t from = block_of(outputs_[output]);
       if (from == operand_of(output)) continue;
@@ -49,6 +52,7 @@ class Scheduler {
           transfer(Action::Kind::scatter, from, outputs_[output], operand_of(output)));
     }
     schedule_.buffer_bytes = buffers_.size();
+    if (schedule_.chain.routine != nullptr) link_actions(schedule_, tiling_);
     choose_prefetches();
     return std::move(schedule_);
   }
@@ -60,6 +64,30 @@ class Scheduler {
     int readers_left = 0;
     bool temporary = false;
   };
+
+  /// One instruction's own loop is as quick as a chain, and a short box has no long stretch.
+  void choose_chain(ChainRoutine routine, Outputs outputs) {
+    if (routine == nullptr || tiling_.box_size() < kChainElements) return;
+    // A kept output's operand is the caller's affair.
+    const std::size_t own_operands = operands_.size() - (stored_ == 0 ? 1 : 0);
+    const bool sums = outputs == Outputs::summed && has_long_rows(tiling_);
+    const bool by_rows = sums || (has_long_rows(tiling_) && gains_from_rows(tiling_, own_operands));
+    const auto is_link = [](const Value& value) {
+      return value.link && value.readers > 0 && !value.uniform;
+    };
+    if (!by_rows && std::ranges::count_if(values_, is_link) < 2) return;
+    const Index lanes = sums ? machine_.floats(operands_.back().dtype).lanes : 0;
+    schedule_.chain = {routine, values_[outputs_[0]].bytes, by_rows, lanes};
+  }
+
+  /// Whether computations can reach an operand where it lies.
+  bool serves_in_place(std::size_t operand) const {
+    const Index stride = tiling_.stride(tiling_.rank() - 1, operand);
+    const bool only_keeps_input =
+        stored_ == 0 && values_[outputs_[0]].kind == Expression::Kind::input;
+    return tiling_.is_dense(operand) || (only_keeps_input && stride == 1) ||
+           (schedule_.chain.by_rows && (stride == 0 || stride == 1));
+  }
 
   /// Only a box's first actions load operands, so memory would idle while the others run.
   void choose_prefetches() {
@@ -126,7 +154,7 @@ class Scheduler {
   std::optional<std::size_t> home_of(std::size_t value) const {
     for (std::size_t output = 0; output < stored_; ++output) {
       const std::size_t operand = operand_of(output);
-      if (outputs_[output] == value && tiling_.is_dense(operand) &&
+      if (outputs_[output] == value && serves_in_place(operand) &&
           !overwrites_input(operands_[operand])) {
         return operand;
       }
@@ -148,7 +176,7 @@ class Scheduler {
     if (value.kind == Expression::Kind::constant)
       return add({Location::Kind::constant, value.bits});
     const bool is_input = value.kind == Expression::Kind::input;
-    if (is_input && (value.uniform || (tiling_.is_dense(value.stream) && !needs_saving(i)))) {
+    if (is_input && (value.uniform || (serves_in_place(value.stream) && !needs_saving(i)))) {
       return value.stream;
     }
     const std::optional<std::size_t> home = home_of(i);
@@ -161,9 +189,12 @@ class Scheduler {
   std::size_t place_computed(std::size_t i) {
     const Value& value = values_[i];
     Action action{.kind = Action::Kind::compute, .loop = value.loop};
+    action.link = value.link.value_or(action.link);
+    action.arity = value.arguments.size();
     for (std::size_t j = 0; j < value.arguments.size(); ++j) {
       const std::size_t argument = value.arguments[j];
-      const bool as_it_is = value.uniform || value.takes_singles;
+      const bool as_it_is =
+          value.uniform || value.takes_singles || schedule_.chain.routine != nullptr;
       action.arguments[j] = as_it_is ? states_[argument].location : block_of(argument);
       State& state = states_[argument];
       if (--state.readers_left == 0 && state.temporary) {
@@ -209,7 +240,8 @@ Index box_elements(const Expression& expression, const Machine& machine) {
   constexpr Index kLeast = 256;
   constexpr Index kMost = 4096;
   // Costly loops are long enough for the next box to start arriving, and that needs room too.
-  const bool is_costly = std::ranges::any_of(expression.values, &Value::is_costly);
+  const bool is_costly =
+      expression.chain == nullptr && std::ranges::any_of(expression.values, &Value::is_costly);
   return std::clamp(machine.l1_bytes / (is_costly ? 2 : 1) / expression.bytes_per_element, kLeast,
                     kMost);
 }

@@ -17,6 +17,7 @@ struct Schedule {
   struct Action {
     enum class Kind {
       compute,
+      chain,    ///< Stands for all the computations of a box.
       spread,   ///< Fills a buffer with a uniform value.
       gather,   ///< From `stream`, unless the buffer holds these elements already.
       scatter,  ///< To `stream`.
@@ -28,6 +29,18 @@ struct Schedule {
     CopyRoutine copy = nullptr;
     std::size_t stream = 0;
     Index bytes = 0;
+    Link::Kind link{};  ///< With `arity`, for a computation that is to become a link.
+    std::size_t arity = 0;
+  };
+
+  struct Chain {
+    ChainRoutine routine = nullptr;
+    Index bytes = 0;  ///< Of an element.
+    bool by_rows = false;
+    Index sum_lanes = 0;  ///< If not zero, the result is so many sums for each row.
+    std::vector<Link> links{};
+    /// The locations that move from one row to the next, each with its step in bytes.
+    std::vector<std::pair<std::size_t, Index>> row_steps{};
   };
 
   /// Each value has at most two locations, and each operand one.
@@ -39,12 +52,16 @@ struct Schedule {
   std::vector<std::size_t> moving_operands;      ///< Those whose address depends on the box.
   std::vector<std::size_t> prefetched_operands;  ///< Dense ones that come from far away.
   std::vector<Action> once, each_box;
+  Chain chain;
   Index buffer_bytes = 0;
   std::size_t result = 0;  ///< The location of the first output.
 };
 
-/// Whether outputs go to the last operands, or the one output is left for the caller.
-enum class Outputs { stored, kept };
+enum class Outputs {
+  stored,  ///< In the last operands.
+  kept,    ///< The one output is left for the caller. An input may be left with gaps between rows.
+  summed,  ///< Likewise, but a chain may leave only a vector of sums for each row.
+};
 
 Schedule schedule(const Expression& expression, const Tiling& tiling,
                   std::span<const Operand> operands, Outputs outputs, const Machine& machine);

@@ -5,7 +5,8 @@
 namespace graft::native {
 
 bool SoftmaxByRows::suits(const SoftmaxProblem& problem) {
-  constexpr Index kLongestRow = 8192;
+  // A language model's vocabulary. A longer row leaves the second cache, and is worth sharing.
+  constexpr Index kLongestRow = 1 << 17;
   return std::ranges::all_of(problem.operands, [&](const Operand& operand) {
     return operand.strides[problem.axis] == 1 && operand.shape[problem.axis] <= kLongestRow;
   });

@@ -18,7 +18,7 @@ struct SoftmaxProblem {
 /// Works a row at a time, while the row is in the cache.
 class SoftmaxByRows {
  public:
-  /// Whether rows are consecutive, and short enough to be summed in their own precision.
+  /// Whether rows are consecutive, and short enough for one thread.
   static bool suits(const SoftmaxProblem& problem);
   SoftmaxByRows(const SoftmaxProblem& problem, const Machine& machine);
   void run(const plugin::Call& call) const;

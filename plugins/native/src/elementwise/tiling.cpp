@@ -1,5 +1,7 @@
 #include "elementwise/tiling.hpp"
 
+#include "simd/chain_routines.hpp"
+
 namespace graft::native {
 
 Tiling::Tiling(const Shape& shape, const std::vector<Strides>& streams, std::size_t leader,
@@ -36,18 +38,21 @@ bool Tiling::bring_crosswise_axis_inward() {
 void Tiling::size_boxes(Limits limits, bool crosswise) {
   // Rows that span two cache lines of a transposed stream.
   constexpr Index kCrosswiseRows = 32;
-  // Whole vectors on every target, so that only a row's last box has a ragged end.
+  // Whole vectors on every target, so that only a row's last box has a ragged end. A long box is
+  // whole stretches of a chain.
   constexpr Index kUnit = 16;
   Index room = limits.elements;
   for (std::size_t axis = rank(); axis-- > 0;) {
     const Index extent = axes_[axis].extent;
     const bool inner = axis + 1 == rank();
     Index most = rank() - axis <= limits.axes ? room : 1;
+    if (axis + 2 == rank()) most = std::max(most, limits.rows);
     if (inner && crosswise) {
       most = std::max(kUnit, room / std::min(kCrosswiseRows, axes_[axis - 1].extent));
     }
     Index size = even_size(extent, most);
-    if (inner || (crosswise && size > kUnit)) size = std::min(round_up(size, kUnit), extent);
+    const Index unit = inner && size > 2 * kChainElements ? kChainElements : kUnit;
+    if (inner || (crosswise && size > kUnit)) size = std::min(round_up(size, unit), extent);
     box_extents_[axis] = size;
     box_counts_[axis] = divide_up(extent, size);
     room = size == extent || (inner && crosswise) ? std::max<Index>(room / size, 1) : 1;

@@ -22,6 +22,7 @@ class Tiling {
   struct Limits {
     Index elements;
     std::size_t axes;  ///< How many of the inner axes a box may span.
+    Index rows = 1;    ///< How many rows a box may have, even if that is more elements.
   };
 
   /// Boxes follow the memory order of stream `leader`.

@@ -63,21 +63,23 @@ struct PlainTotals {
     std::fill_n(static_cast<Total*>(totals), count, Rule::start());
   }
 
-  static void each_row(void* totals, const void* values, Index rows, Index width, Index position) {
+  static void each_row(void* totals, const FoldBlock& block) {
+    const auto [values, rows, width, pitch, position] = block;
     const T* next = static_cast<const T*>(values);
     for (Total& stored : std::span(static_cast<Total*>(totals), rows)) {
       Total total = stored;
       for (Index i = 0; i < width; ++i) {
-        total = Rule::merged(total, Rule::of(*next++, position + i));
+        total = Rule::merged(total, Rule::of(next[i], position + i));
       }
       stored = total;
+      next += pitch;
     }
   }
 
-  static void each_column(void* totals, const void* values, Index rows, Index width,
-                          Index position) {
-    const T* next = static_cast<const T*>(values);
+  static void each_column(void* totals, const FoldBlock& block) {
+    const auto [values, rows, width, pitch, position] = block;
     for (Index row = 0; row < rows; ++row) {
+      const T* next = static_cast<const T*>(values) + row * pitch;
       for (Total& total : std::span(static_cast<Total*>(totals), width)) {
         total = Rule::merged(total, Rule::of(*next++, position + row));
       }

@@ -1,6 +1,7 @@
 // exp, log, tanh and sigmoid, within 4 ulp and right at zeros, infinities and NaN.
 #pragma once
 
+#include <bit>
 #include <numbers>
 
 #include "simd/lanes.hpp"
@@ -45,6 +46,33 @@ struct Constants<double> {
 };
 // NOLINTEND(modernize-use-std-numbers)
 
+/// Shortcuts for float32, where a table fits in a register.
+struct Tables {
+  /// 2^(j / 8), twice over for wider vectors. Each one's bits are less what shifting the
+  /// exponent into place will add to them for j.
+  static constexpr auto kEighths = [] {
+    constexpr std::array kPowers{0x1p0F,        0x1.172b84p0F, 0x1.306fep0F,  0x1.4bfdaep0F,
+                                 0x1.6a09e6p0F, 0x1.8ace54p0F, 0x1.ae89fap0F, 0x1.d5818ep0F};
+    std::array<std::uint32_t, 16> entries{};
+    for (std::uint32_t j = 0; j < entries.size(); ++j) {
+      entries[j] = std::bit_cast<std::uint32_t>(kPowers[j % 8]) - ((j % 8) << 20);
+    }
+    return std::bit_cast<std::array<float, 16>>(entries);
+  }();
+  /// exp(r) for |r| <= ln 2 / 16: minimax, relative error 2.5e-8.
+  static constexpr std::array kExp{1.0F, 1.0F, 0x1.000882p-1F, 0x1.5548e6p-3F};
+
+  /// tanh of the multiples of the step. The step makes the first few all but exact, since their
+  /// errors count most, and the last one.
+  static constexpr float kTanhStep = 0x1.35dap-1F;
+  static constexpr std::array kTanh{0.0F,           0x1.14d9d6p-1F, 0x1.ac6f5p-1F,  0x1.e59392p-1F,
+                                    0x1.f7fa64p-1F, 0x1.fd9874p-1F, 0x1.ff4836p-1F, 0x1.ffc93p-1F,
+                                    0x1.ffefa8p-1F, 0x1.fffb2p-1F,  0x1.fffe8cp-1F, 0x1.ffff92p-1F,
+                                    0x1.ffffdep-1F, 0x1.fffff6p-1F, 0x1.fffffep-1F, 1.0F};
+  /// r / tanh(r) in r^2, for |r| up to half the step: minimax, relative error 6.1e-8.
+  static constexpr std::array kCotangent{1.0F, 0x1.55535cp-2F, -0x1.67b73cp-6F};
+};
+
 /// first / 3, first * ratio / 5, first * ratio^2 / 7, ...: the series of atanh and atan.
 template <class T, std::size_t kCount>
 constexpr std::array<T, kCount> odd_reciprocals(T first, T ratio) {
@@ -65,6 +93,7 @@ class Elementary {
     constexpr T kLimit = (kBias + kFractionBits + 2) * std::numbers::ln2_v<T>;
     const Split x_split = split(clamp(x, -kLimit, kLimit));
     const V near_one = MulAdd(polynomial(x_split.rest, C::kExp), x_split.rest, splat<T>(1));
+    if constexpr (kScales) return scaled(near_one, x_split.exponent);
     // Two factors of half the exponent each reach the subnormals and infinity.
     const V first = MulAdd(x_split.exponent, splat<T>(0.5), splat(kRounder));
     const V second = Add(Sub(x_split.exponent, Sub(first, splat(kRounder))), splat(kRounder));
@@ -79,6 +108,7 @@ class Elementary {
   }
 
   static HWY_INLINE V sigmoid(V x) {
+    if constexpr (kLooksUp<T, 8>) return sigmoid_by_table(x);
     // At one end the power of two is infinite, so the result is zero; at the other it is zero.
     constexpr T kLn2 = std::numbers::ln2_v<T>;
     const V near = clamp(x, -(kBias + 1) * kLn2, kBias * kLn2);
@@ -94,6 +124,7 @@ class Elementary {
 
   /// (exp(2x) - 1) / (exp(2x) + 1), with a numerator that does not cancel near zero.
   static HWY_INLINE V tanh(V x) {
+    if constexpr (kLooksUp<T, 16>) return tanh_by_table(x);
     // Past this the result rounds to one.
     constexpr T kHalfLn2 = std::numbers::ln2_v<T> / 2;
     constexpr T kLimit = (kFractionBits + 5) * kHalfLn2;
@@ -167,6 +198,33 @@ class Elementary {
       sum = MulAdd(sum, x, splat(terms[N - i]));
     }
     return sum;
+  }
+
+  /// Splits -x into eighths of ln 2, which leaves a rest for half as many terms.
+  static HWY_INLINE V sigmoid_by_table(V x) {
+    constexpr T kLn2 = std::numbers::ln2_v<T>;
+    // At one end the power of two is infinite, so the result is zero; at the other it is lost.
+    const V near = clamp(x, -(kBias + 1) * kLn2, 2 * kFractionBits * kLn2);
+    const V rounder = splat(kRounder - kBias);
+    const V rounded = NegMulAdd(near, splat(8 * std::numbers::log2e_v<T>), rounder);
+    const V eighths = Sub(rounded, rounder);
+    const V rest =
+        NegMulAdd(eighths, splat(C::kLn2Low / 8), NegMulSub(eighths, splat(C::kLn2High / 8), near));
+    const V power = real(Add(bits(look_up(Tables::kEighths.data(), rounded)),
+                             ShiftLeft<kFractionBits - 3>(bits(rounded))));
+    const V one = splat<T>(1);
+    return Div(one, MulAdd(polynomial(rest, Tables::kExp), power, one));
+  }
+
+  /// tanh(a + r) = (tanh(a) q + r) / (q + tanh(a) r), where q = r / tanh(r).
+  static HWY_INLINE V tanh_by_table(V x) {
+    constexpr T kStep = Tables::kTanhStep;
+    const V size = at_most(splat(kStep * (Tables::kTanh.size() - 1)), Abs(x));
+    const V rounded = MulAdd(size, splat(1 / kStep), splat(kIntegers));
+    const V rest = NegMulAdd(Sub(rounded, splat(kIntegers)), splat(kStep), size);
+    const V known = look_up(Tables::kTanh.data(), rounded);
+    const V q = polynomial(Mul(rest, rest), Tables::kCotangent);
+    return CopySignToAbs(Div(MulAdd(known, q, rest), MulAdd(known, rest, q)), x);
   }
 
   /// exp(x) - 1, for x whose exponential is a normal number.

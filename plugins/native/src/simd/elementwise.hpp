@@ -1,7 +1,7 @@
 // The floating-point instructions of a Map program, and the activations, as block loops.
 #pragma once
 
-#include "simd/elementary.hpp"
+#include "simd/functions.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -23,6 +23,7 @@ namespace graft::native::HWY_NAMESPACE {
 namespace operation {
 GRAFT_OPERATION(Negate, 1, Neg(a));
 GRAFT_OPERATION(Magnitude, 1, Abs(a));
+GRAFT_OPERATION(Square, 1, Mul(a, a));
 GRAFT_OPERATION(Sum, 2, Add(a, b));
 GRAFT_OPERATION(Difference, 2, Sub(a, b));
 GRAFT_OPERATION(Product, 2, Mul(a, b));
@@ -37,6 +38,7 @@ GRAFT_OPERATION(Exp, 1, Elementary<T>::exp(a));
 GRAFT_OPERATION(Log, 1, Elementary<T>::log(a));
 GRAFT_OPERATION(Tanh, 1, Elementary<T>::tanh(a));
 GRAFT_OPERATION(Sigmoid, 1, Elementary<T>::sigmoid(a));
+GRAFT_OPERATION(ErrorFunction, 1, Functions<T>::erf(a));
 GRAFT_OPERATION(Relu, 1, at_least(splat<T>(0), a));
 GRAFT_OPERATION(SigmoidGradient, 2, Mul(b, Mul(a, Sub(splat<T>(1), a))));
 GRAFT_OPERATION(TanhGradient, 2, Mul(b, NegMulAdd(a, a, splat<T>(1))));

@@ -72,27 +72,28 @@ HWY_INLINE T fold_row(const T* values, Index width) {
 }
 
 template <class Fold, class T>
-void fold_each_row(void* totals, const void* values, Index rows, Index width, Index /*position*/) {
+void fold_each_row(void* totals, const FoldBlock& block) {
+  const auto [values, rows, width, pitch, position] = block;
   for (Index row = 0; row < rows; ++row) {
     Fold::merge(static_cast<typename Fold::Total*>(totals)[row],
-                fold_row<Fold>(static_cast<const T*>(values) + row * width, width));
+                fold_row<Fold>(static_cast<const T*>(values) + row * pitch, width));
   }
 }
 
 template <class Fold, class T>
-void fold_each_column(void* totals, const void* values, Index rows, Index width,
-                      Index /*position*/) {
+void fold_each_column(void* totals, const FoldBlock& block) {
+  const auto [values, rows, width, pitch, position] = block;
   auto* const total = static_cast<typename Fold::Total*>(totals);
   const T* const first = static_cast<const T*>(values);
   const Index rest = width % kLanes<T>;
   T folded[kLanes<T>];
   for (Index column = 0; column < width - rest; column += kLanes<T>) {
-    // Rows as long as a box come one at a time.
-    if (rows > 1) store(fold_vectors<Fold>(first + column, rows, width, kLanes<T>), folded);
+    // Rows as long as a box may come one at a time.
+    if (rows > 1) store(fold_vectors<Fold>(first + column, rows, pitch, kLanes<T>), folded);
     Fold::merge_lanes(total + column, rows > 1 ? folded : first + column);
   }
   if (rest == 0) return;
-  store(fold_vectors<Fold>(first + width - rest, rows, width, rest), folded);
+  store(fold_vectors<Fold>(first + width - rest, rows, pitch, rest), folded);
   for (Index i = 0; i < rest; ++i) {
     Fold::merge(total[width - rest + i], folded[i]);
   }

@@ -19,8 +19,8 @@ struct FunctionConstants<float> {
   static constexpr float kLargestAngle = 0x1p17F;
   /// Enough that each series' remainder is under half an ulp.
   static constexpr std::size_t kSineTerms = 4, kCosineTerms = 5, kArctangentTerms = 8;
-  /// Past this the error function rounds to one.
-  static constexpr float kErfLimit = 3.92F;
+  /// Past this the error function rounds to one, and here the quotient below is just above one.
+  static constexpr float kErfLimit = 3.9375F;
   /// erf(x) / x as a quotient of polynomials in x^2, lowest power first: minimax, to 1.9e-8.
   static constexpr std::array kErfAbove{0x1.20dd74p+0F, 0x1.85f3e0p-3F,  0x1.b01e20p-5F,
                                         0x1.ed914cp-9F, 0x1.2ab8b0p-12F, 0x1.132880p-19F};
@@ -98,16 +98,14 @@ class Functions : Elementary<T> {
   }
 
   static HWY_INLINE V erf(V x) {
-    const V limit = splat(F::kErfLimit);
     if constexpr (std::is_same_v<T, float>) {
-      const V square = Mul(x, x);
-      const V quotient = Div(Mul(Abs(x), E::polynomial(square, F::kErfAbove)),
-                             E::polynomial(square, F::kErfBelow));
-      const V one = splat<T>(1);
-      return CopySign(IfThenElse(Gt(Abs(x), limit), one, at_most(one, quotient)), x);
+      const V near = E::clamp(x, -F::kErfLimit, F::kErfLimit);
+      const V square = Mul(near, near);
+      const V above = Mul(near, E::polynomial(square, F::kErfAbove));
+      return E::clamp(Div(above, E::polynomial(square, F::kErfBelow)), -1, 1);
     } else {
       // 1 - exp(log(erfc(x))) needs no cases: it neither cancels near 0 nor overshoots 1.
-      const V size = at_most(limit, Abs(x));
+      const V size = at_most(splat(F::kErfLimit), Abs(x));
       return CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x);
     }
   }

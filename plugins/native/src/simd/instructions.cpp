@@ -6,7 +6,6 @@
 
 #include "elementwise/integer_loops.hpp"
 #include "simd/elementwise.hpp"
-#include "simd/functions.hpp"
 #include "simd/halves.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,14 +28,6 @@ void compare_loop(void* result, const void* a, const void* b, const void* /*c*/,
         Comparison()(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
   }
 }
-
-struct ErrorFunction {
-  static constexpr int kArity = 1;
-  template <class V>
-  static HWY_INLINE V apply(V a, V /*b*/, V /*c*/) {
-    return Functions<TFromD<DFromV<V>>>::erf(a);
-  }
-};
 
 /// What the C library says of one element.
 template <class T>
@@ -118,7 +109,7 @@ BlockLoop float_instruction(Opcode opcode) {
     case Opcode::cos: return function_loop<T, Opcode::cos, F::cos>;
     case Opcode::log1p: return function_loop<T, Opcode::log1p, F::log1p>;
     case Opcode::expm1: return function_loop<T, Opcode::expm1, F::expm1>;
-    case Opcode::erf: return block_loop<ErrorFunction, T>;
+    case Opcode::erf: return block_loop<operation::ErrorFunction, T>;
     case Opcode::round: return function_loop<T, Opcode::round, F::round>;
     case Opcode::atan2: return function_loop<T, Opcode::atan2, F::atan2>;
     case Opcode::pow: return function_loop<T, Opcode::pow, F::pow>;
@@ -246,7 +237,7 @@ BlockLoop wide_composed(Opcode function, BlockLoop inner) {
     case Opcode::exp: return composed_with<operation::Exp>(inner);
     case Opcode::tanh: return composed_with<operation::Tanh>(inner);
     case Opcode::sigmoid: return composed_with<operation::Sigmoid>(inner);
-    case Opcode::erf: return composed_with<ErrorFunction>(inner);
+    case Opcode::erf: return composed_with<operation::ErrorFunction>(inner);
     default: return nullptr;
   }
   // clang-format on

@@ -1,4 +1,4 @@
-// What instructions.cpp adds to an instruction set's table of routines.
+// What instructions.cpp and chain.cpp add to an instruction set's table of routines.
 #pragma once
 
 #include "simd/lanes.hpp"
@@ -10,6 +10,7 @@ BlockLoop float64_instruction(Opcode opcode);
 BlockLoop wide_cast(DType from, DType to);
 BlockLoop wide_with_singles(BlockLoop loop, unsigned singles);
 BlockLoop wide_composed(Opcode function, BlockLoop inner);
+ChainRoutine wide_chain(DType dtype);
 BlockLoop wide_integer_instruction(Opcode opcode, DType dtype);
 
 }  // namespace graft::native::HWY_NAMESPACE

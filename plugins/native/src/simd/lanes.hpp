@@ -206,6 +206,36 @@ HWY_INLINE void load_transposed(D d, const TFromD<D>* source, const Index* offse
 #endif
 }
 
+/// Whether one instruction finds each lane's entry in a table of so many.
+template <class T, Index kEntries>
+inline constexpr bool kLooksUp = HWY_ARCH_X86 != 0 && sizeof(T) == 4 && kLanes<T> >= kEntries;
+
+/// The entry of `table` that the last bits of each lane of `index` name. Needs `kLooksUp`.
+template <class V>
+HWY_INLINE V look_up(const TFromD<DFromV<V>>* table, V index) {
+  const DFromV<V> d;
+  const auto bits = BitCast(RebindToSigned<decltype(d)>(), index);
+  // IndicesFromVec would insist on clear upper bits, which the instruction ignores.
+  return TableLookupLanes(LoadU(d, table), decltype(IndicesFromVec(d, bits)){bits.raw});
+}
+
+/// Whether one instruction multiplies by any power of two, subnormals and overflow included.
+inline constexpr bool kScales = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX3;
+
+/// x * 2^exponent. Needs `kScales`.
+template <class V>
+HWY_INLINE V scaled(V x, [[maybe_unused]] V exponent) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // GCC 12 takes the unmasked forms' undefined lanes for uninitialised ones.
+  if constexpr (sizeof(TFromD<DFromV<V>>) == 4) {
+    x.raw = _mm512_maskz_scalef_ps(0xffff, x.raw, exponent.raw);
+  } else {
+    x.raw = _mm512_maskz_scalef_pd(0xff, x.raw, exponent.raw);
+  }
+#endif
+  return x;
+}
+
 /// Whether Min and Max give their second argument if either is NaN, as x86's instructions do.
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
 inline constexpr bool kNanPicksSecond = true;

@@ -27,10 +27,13 @@ struct PlaneCopy {
 };
 using CopyRoutine = void (*)(const PlaneCopy& copy, void* target, const void* source);
 
-/// Folds a dense block of `rows` by `width` values into totals. `position` is where the block
-/// starts on the reduced axis.
-using FoldRoutine = void (*)(void* totals, const void* values, Index rows, Index width,
-                             Index position);
+/// `rows` by `width` values, whose rows start `pitch` apart. `position` is where they start on the
+/// reduced axis.
+struct FoldBlock {
+  const void* values;
+  Index rows, width, pitch, position;
+};
+using FoldRoutine = void (*)(void* totals, const FoldBlock& block);
 struct FoldRoutines {
   FoldRoutine each_row, each_column;
 };
@@ -139,6 +142,9 @@ struct Panels {
   Index panel_stride;
 };
 
+struct ChainJob;
+using ChainRoutine = void (*)(const ChainJob& job);
+
 /// Faster loops for common cases, on wide vectors. Each is null where the general one has to do.
 struct WideLoops {
   BlockLoop (*cast)(DType from, DType to);
@@ -147,6 +153,8 @@ struct WideLoops {
   BlockLoop (*with_singles)(BlockLoop loop, unsigned singles);
   /// One loop for a costly function of what the arithmetic of `inner` gives, on its arguments.
   BlockLoop (*composed)(Opcode function, BlockLoop inner);
+  /// For a Map program whose values all have this float dtype.
+  ChainRoutine (*chain)(DType dtype);
 };
 
 /// The routines for one of float32 and float64.

@@ -41,7 +41,7 @@ extern const StreamRoutines kStreamRoutines;
 constexpr Routines kRoutines{
     kFloatRoutines<float>,
     kFloatRoutines<double>,
-    {wide_cast, wide_integer_instruction, wide_with_singles, wide_composed},
+    {wide_cast, wide_integer_instruction, wide_with_singles, wide_composed, wide_chain},
     {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>, copy_plane<std::uint32_t>,
      copy_plane<std::uint64_t>},
     &kStreamRoutines,

@@ -187,6 +187,22 @@ void add_adam(Trials& trials, DType dtype) {
   draft.add_to(trials, fmt::format("adam/{}", name_of(dtype)), kEverything, {.roundings = 4});
 }
 
+/// A fresh result as a factor and as the addend of a multiply-add, beside whole arrays and columns.
+void add_chained_products(Trials& trials, DType dtype) {
+  const Values values = Values::whole(-1000, 1000);
+  Draft draft({5, 499});
+  const MapValue x = draft.input(dtype, values);
+  const std::array others{draft.input(dtype, values), draft.input(dtype, values, Shape{5, 1})};
+  for (const MapValue& p : others) {
+    for (const MapValue& q : others) {
+      draft.output((x - p) * p + q);
+      const MapValue product = p * q;
+      draft.output(product + (x - q));
+    }
+  }
+  draft.add_to(trials, "multiply_add/" + label_of(dtype, "chained"), kDense | kViews);
+}
+
 /// As many inputs, instructions and outputs as a program may have, with all inputs live at once.
 void add_largest(Trials& trials, DType dtype) {
   Draft draft({7, 151});
@@ -238,6 +254,19 @@ void add_compositions(Trials& trials, Opcode function) {
   }
 }
 
+/// A function amid exact arithmetic, which a backend may do without leaving its registers.
+void add_chained_function(Trials& trials, const OpcodeInfo& info) {
+  for (const DType dtype : kFloats) {
+    for (const Sweep& sweep : elementary_sweeps()) {
+      Draft draft({kSweep + 120});
+      const MapValue x = draft.input(dtype, sweep.values);
+      draft.output(-MapValue::apply(info.opcode, {-(x * x.like(-1))}));
+      draft.add_to(trials, fmt::format("{}/{}/chained/{}", info.name, name_of(dtype), sweep.name),
+                   kDense, {.ulps = sweep.is_exact ? 0.0 : info.ulps, .signed_zeros = true});
+    }
+  }
+}
+
 }  // namespace
 
 void add_map_trials(Trials& trials) {
@@ -250,13 +279,17 @@ void add_map_trials(Trials& trials) {
   add_casts_and_copies(trials);
   add_sources(trials);
   add_swap(trials);
-  for (const Opcode function : {Opcode::exp, Opcode::tanh, Opcode::sigmoid, Opcode::erf}) {
-    add_compositions(trials, function);
+  for (const Opcode function :
+       {Opcode::exp, Opcode::log, Opcode::tanh, Opcode::sigmoid, Opcode::erf}) {
+    if (function != Opcode::log) add_compositions(trials, function);
+    add_chained_function(trials, opcode_info(function));
   }
   for (const DType dtype : {DType::f32, DType::f64, DType::u8, DType::i32}) {
     add_shapes(trials, dtype);
     add_largest(trials, dtype);
-    if (is_float(dtype)) add_adam(trials, dtype);
+    if (!is_float(dtype)) continue;
+    add_adam(trials, dtype);
+    add_chained_products(trials, dtype);
   }
 }
 

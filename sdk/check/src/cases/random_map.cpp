@@ -6,6 +6,7 @@ namespace graft::check {
 namespace {
 
 constexpr int kPrograms = 96;
+constexpr int kFloatPrograms = 24;
 
 class Composer {
  public:
@@ -26,6 +27,23 @@ class Composer {
     return draft_;
   }
 
+  /// One float dtype throughout, on a matrix, rows, columns and scalars, as in a normalisation or
+  /// an optimiser. A backend may keep all of that in registers.
+  Draft compose_floats(DType dtype) {
+    const Shape& shape = draft_.shape;
+    const Shape stored[] = {shape, shape, {1, shape[1]}, {shape[0], 1}, {1, 1}};
+    for (std::int64_t left = random_.whole(1, 4); left > 0; --left) {
+      values_.push_back(draft_.input(dtype, values_for(dtype), random_.pick(stored)));
+    }
+    values_.push_back(draft_.input(dtype, values_for(dtype)));
+    condition_ = draft_.input(DType::boolean, Values::wide(), Shape{1, 1});
+    for (std::int64_t left = random_.whole(2, 20), outputs = 0; left > 0; --left) {
+      values_.push_back(next(dtype));
+      if (left == 1 || (random_.chance(0.3) && ++outputs < 4)) draft_.output(values_.back());
+    }
+    return draft_;
+  }
+
  private:
   static Values values_for(DType dtype) {
     return is_float(dtype) ? Values::uniform(-9, 9).with({kNan, kInfinity, 0}, 0.02)
@@ -41,8 +59,8 @@ class Composer {
   }
 
   MapValue earlier_value() {
-    if (random_.chance(0.03)) return draft_.index();
-    if (random_.chance(0.03)) {
+    if (!condition_ && random_.chance(0.03)) return draft_.index();
+    if (!condition_ && random_.chance(0.03)) {
       return draft_.coordinate(random_.pick(Dims::iota(draft_.shape.size())));
     }
     return random_.chance(0.5) ? values_.back() : random_.pick(values_);
@@ -52,7 +70,9 @@ class Composer {
     std::vector<Opcode> choices;
     for (const OpcodeInfo& info : kOpcodes) {
       const bool computes = info.arity > 0 && info.opcode != Opcode::cast;
-      if (computes && info.ulps == 0 && info.takes(dtype)) choices.push_back(info.opcode);
+      const bool is_barred = condition_ && info.opcode > Opcode::sqrt;
+      if (computes && !is_barred && info.ulps == 0 && info.takes(dtype))
+        choices.push_back(info.opcode);
     }
     return random_.pick(choices);
   }
@@ -60,7 +80,8 @@ class Composer {
   MapValue next(DType dtype) {
     const Opcode opcode = opcode_for(dtype);
     std::vector<MapValue> arguments;
-    if (opcode == Opcode::where) arguments.push_back(argument(DType::boolean));
+    if (opcode == Opcode::where)
+      arguments.push_back(condition_ ? *condition_ : argument(DType::boolean));
     while (arguments.size() < opcode_info(opcode).arity) {
       arguments.push_back(argument(dtype));
     }
@@ -77,6 +98,7 @@ class Composer {
   Draft draft_;
   Random& random_;
   std::vector<MapValue> values_;
+  std::optional<MapValue> condition_;  ///< The one value of a float program that is no float.
 };
 
 }  // namespace
@@ -92,6 +114,14 @@ void add_random_map_trials(Trials& trials) {
     shape.push_back(random.whole(1, number % 3 == 0 ? 3000 : 70));
     const DType main = number % 2 == 0 ? DType::f32 : random.pick(kComputed);
     Composer(shape, random).compose(main).add_to(trials, label, kDense | kViews);
+  }
+  for (int number = 0; number < kFloatPrograms; ++number) {
+    const std::string label = fmt::format("random/floats/{}", number);
+    Random random(trials.seed(), label);
+    const Shape shape{random.whole(2, 9), random.whole(40, 700)};
+    Composer(shape, random)
+        .compose_floats(kFloats[number % 2])
+        .add_to(trials, label, kDense | kViews);
   }
 }
 

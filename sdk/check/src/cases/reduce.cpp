@@ -47,6 +47,7 @@ std::vector<Folding> foldings_for(DType dtype) {
                            {"unit_axis", {9, 1, 5}, {1}, kDense},
                            {"no_axis", {9, 5}, {}, kDense}};
   if (dtype != DType::f32) return all;
+  all.push_back({"wide_outer", {141, 2203}, {0}, kDense | kViews});
   // Long enough to be split among blocks and threads, whichever axis is kept.
   all.insert(all.end(), {{"long", {270001}, {0}, kDense},
                          {"long_inner", {3, 50021}, {1}, kDense},

@@ -45,7 +45,7 @@ std::vector<Rows> rows_for(DType dtype) {
       {"middle_axis", {3, 7, 5, 9}, -3, kEverything},
       {"last_axis", {3, 5, 37}, 2, kEverything},
       {"long_rows", {3, 20011}, -1, kDense},
-      {"very_long_row", {40009}, 0, kDense},
+      {"very_long_row", {140009}, 0, kDense},
       {"long_columns", {1103, 33}, 0, kDense | kViews},
       {"many_rows", {5003, 13}, -1, kDense},
       {"wide_columns", {2, 11, 3001}, 1, kDense},

@@ -1,0 +1,196 @@
+// Runs a chain of links on as many vectors as the registers hold. Compiled once for each
+// instruction set.
+#include "simd/chain_routines.hpp"
+#include "simd/elementwise.hpp"
+#include "simd/instructions.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::native::HWY_NAMESPACE {
+namespace {
+
+/// `kVectors` consecutive vectors of one row. One vector alone may be cut short by the row's end.
+template <class T, Index kVectors>
+class Stretch {
+ public:
+  /// Covers as much of the row from `column` on as stretches of this size can, and returns the end.
+  static HWY_NOINLINE Index cover(const ChainJob& job, Index column) {
+    const auto [first, end, addresses, width] = job;
+    for (; width - column >= kLeast; column += kVectors * kLanes<T>) {
+      Stretch stretch(addresses, column, width);
+      for (const Link* link = first; link != end; ++link) {
+        if (link->loads) stretch.load_held(*link, link->held);
+        stretch.compute(*link);
+        if (link->stores) stretch.store_held(link->result);
+      }
+    }
+    return column;
+  }
+
+  static constexpr Index kLeast = kVectors == 1 ? 1 : kVectors * kLanes<T>;
+
+ private:
+  HWY_INLINE Stretch(std::byte* const* addresses, Index column, Index width)
+      : addresses_(addresses),
+        offset_(column * sizeof(T)),
+        lanes_(kVectors == 1 ? std::min(width - column, kLanes<T>) : kLanes<T>) {
+    GRAFT_UNROLL
+    for (Vector<T>& vector : held_) {
+      vector = splat<T>(0);
+    }
+  }
+
+  template <class Element = T>
+  HWY_INLINE Element* at(const Link::Address& address) const {
+    return reinterpret_cast<Element*>(addresses_[address.entry] + (offset_ & address.offset_mask));
+  }
+
+  static HWY_INLINE bool is_single(const Link& link, int argument) {
+    return ((link.singles >> argument) & 1) != 0;
+  }
+
+  template <bool kIsSingle>
+  HWY_INLINE Vector<T> vector_of(const T* argument, Index i) const {
+    return load_argument<kIsSingle>(argument, i * kLanes<T>, lanes_);
+  }
+
+  template <bool kIsSingle>
+  HWY_INLINE void load_held(const T* source) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kVectors; ++i) {
+      held_[i] = vector_of<kIsSingle>(source, i);
+    }
+  }
+
+  HWY_INLINE void load_held(const Link& link, int argument) {
+    const T* const source = at(link.arguments[argument]);
+    is_single(link, argument) ? load_held<true>(source) : load_held<false>(source);
+  }
+
+  HWY_INLINE void store_held(const Link::Address& address) const {
+    T* const target = at(address);
+    GRAFT_UNROLL
+    for (Index i = 0; i < kVectors; ++i) {
+      store_first(held_[i], target + i * kLanes<T>, lanes_);
+    }
+  }
+
+  /// `p` and `q` are the arguments that are not held, in order.
+  template <class Operation, int kHeld = 0, bool kIsSingleP = false, bool kIsSingleQ = false>
+  HWY_INLINE void apply(const T* p = nullptr, const T* q = nullptr) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kVectors; ++i) {
+      const Vector<T> own = held_[i];
+      const Vector<T> first = Operation::kArity > 1 ? vector_of<kIsSingleP>(p, i) : own;
+      const Vector<T> second = Operation::kArity > 2 ? vector_of<kIsSingleQ>(q, i) : own;
+      held_[i] = Operation::apply(kHeld == 0 ? own : first,
+                                  kHeld == 1 ? own : (kHeld == 0 ? first : second),
+                                  kHeld == 2 ? own : second);
+    }
+  }
+
+  template <class Operation, int kHeld>
+  HWY_INLINE void apply_binary(const Link& link) {
+    const T* const other = at(link.arguments[1 - kHeld]);
+    if (is_single(link, 1 - kHeld)) return apply<Operation, kHeld, true>(other);
+    apply<Operation, kHeld>(other);
+  }
+
+  template <class Operation>
+  HWY_INLINE void apply_either_way(const Link& link) {
+    link.held == 0 ? apply_binary<Operation, 0>(link) : apply_binary<Operation, 1>(link);
+  }
+
+  template <int kHeld, int kP, int kQ>
+  HWY_INLINE void multiply_add(const Link& link) {
+    using operation::MultiplyAdd;
+    const T* const p = at(link.arguments[kP]);
+    const T* const q = at(link.arguments[kQ]);
+    if (is_single(link, kP)) {
+      if (is_single(link, kQ)) return apply<MultiplyAdd, kHeld, true, true>(p, q);
+      return apply<MultiplyAdd, kHeld, true, false>(p, q);
+    }
+    if (is_single(link, kQ)) return apply<MultiplyAdd, kHeld, false, true>(p, q);
+    apply<MultiplyAdd, kHeld>(p, q);
+  }
+
+  HWY_INLINE void choose(const Link& link) {
+    const int chosen = *at<const bool>(link.arguments[0]) ? 1 : 2;
+    if (chosen != link.held) load_held(link, chosen);
+  }
+
+  HWY_INLINE void add_up(T* sums) {
+    Vector<T> sum = sum_of<0, kVectors>();
+    if constexpr (kVectors == 1) sum = IfThenElseZero(FirstN(kFull<T>, lanes_), sum);
+    store(offset_ == 0 ? sum : Add(sum, load(sums)), sums);
+  }
+
+  template <Index kFirst, Index kCount>
+  HWY_INLINE Vector<T> sum_of() const {
+    if constexpr (kCount == 1) {
+      return held_[kFirst];
+    } else {
+      return Add(sum_of<kFirst, kCount / 2>(), sum_of<kFirst + kCount / 2, kCount / 2>());
+    }
+  }
+
+  HWY_INLINE void compute(const Link& link) {
+    using Kind = Link::Kind;
+    // clang-format off
+    switch (link.kind) {
+      case Kind::negate: return apply<operation::Negate>();
+      case Kind::abs: return apply<operation::Magnitude>();
+      case Kind::square: return apply<operation::Square>();
+      case Kind::floor: return apply<operation::RoundDown>();
+      case Kind::sqrt: return apply<operation::SquareRoot>();
+      case Kind::exp: return apply<operation::Exp>();
+      case Kind::log: return apply<operation::Log>();
+      case Kind::tanh: return apply<operation::Tanh>();
+      case Kind::sigmoid: return apply<operation::Sigmoid>();
+      case Kind::erf: return apply<operation::ErrorFunction>();
+      case Kind::add: return apply_binary<operation::Sum, 0>(link);
+      case Kind::multiply: return apply_binary<operation::Product, 0>(link);
+      case Kind::subtract: return apply_either_way<operation::Difference>(link);
+      case Kind::divide: return apply_either_way<operation::Quotient>(link);
+      case Kind::minimum: return apply_either_way<operation::Minimum>(link);
+      case Kind::maximum: return apply_either_way<operation::Maximum>(link);
+      case Kind::multiply_add:
+        return link.held == 0 ? multiply_add<0, 1, 2>(link) : multiply_add<2, 0, 1>(link);
+      case Kind::choose: return choose(link);
+      case Kind::sum: return add_up(at(link.result));
+    }
+    // clang-format on
+  }
+
+  Vector<T> held_[kVectors];
+  std::byte* const* addresses_;
+  std::uint32_t offset_;  ///< In bytes.
+  Index lanes_;
+};
+
+/// Covers a row with stretches of each size in turn.
+template <class T, Index kVectors = kChainVectors>
+HWY_INLINE void cover_row(const ChainJob& job, Index column) {
+  using Part = Stretch<T, kVectors>;
+  if (job.width - column >= Part::kLeast) column = Part::cover(job, column);
+  if constexpr (kVectors > 1) cover_row<T, kVectors / 2>(job, column);
+}
+
+template <class T>
+void run_chain(const ChainJob& job) {
+  cover_row<T>(job, 0);
+}
+
+template <class T>
+ChainRoutine chain_if_tuned() {
+  if constexpr (kIsTuned<float>) return run_chain<T>;
+  return nullptr;
+}
+
+}  // namespace
+
+ChainRoutine wide_chain(DType dtype) {
+  return dtype == DType::f32 ? chain_if_tuned<float>() : chain_if_tuned<double>();
+}
+
+}  // namespace graft::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

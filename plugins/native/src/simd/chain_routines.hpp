@@ -1,0 +1,62 @@
+// A Map program on floats as a chain: each link takes the value before it from registers.
+#pragma once
+
+#include "simd/routines.hpp"
+
+namespace graft::native {
+
+/// One instruction of a chain.
+struct Link {
+  enum class Kind : std::uint8_t {
+    negate,
+    abs,
+    square,
+    floor,
+    sqrt,
+    exp,
+    log,
+    tanh,
+    sigmoid,
+    erf,
+    add,       ///< Holds its first argument.
+    multiply,  ///< Likewise.
+    subtract,
+    divide,
+    minimum,
+    maximum,
+    multiply_add,  ///< Holds its first or its third.
+    choose,        ///< `where`, with a condition that is the same everywhere.
+    sum,           ///< Adds up a row in one vector, its result.
+  };
+
+  /// Where a value lies: an entry of the addresses, and the bits of the offset in the row that
+  /// apply to it, which are all or none.
+  struct Address {
+    std::uint32_t entry = 0, offset_mask = 0;
+  };
+
+  Kind kind;
+  std::uint8_t held = 0;     ///< The argument that is in registers.
+  std::uint8_t singles = 0;  ///< A bit for each argument of which one element stands for a row.
+  bool loads = false;        ///< Whether the held argument is yet to be loaded.
+  bool stores = false;       ///< Whether more than the next link reads the result.
+  std::array<Address, 3> arguments{};
+  Address result{};
+};
+
+/// Runs all links on a few vectors of a row, then all on the next few.
+struct ChainJob {
+  const Link* first;
+  const Link* end;
+  std::byte* const* addresses;
+  Index width;
+};
+
+/// How many vectors a chain holds. They take about as long as the jump to a link does, and even 16
+/// registers leave some for a function.
+inline constexpr Index kChainVectors = 8;
+
+/// On every target, a multiple of the elements in those.
+inline constexpr Index kChainElements = kChainVectors * kMaxLanes;
+
+}  // namespace graft::native
