@@ -127,15 +127,15 @@ Array landmarks() {
   return Array(std::move(tensor));
 }
 
-/// `native` must give these values. Another backend may refuse instead.
+/// `native` must give these values. Others that GRAFT_BACKENDS names may refuse instead.
 void check_huge(const std::string& name, const Array& result, const std::vector<double>& expected) {
-  const char* asked = std::getenv("GRAFT_TEST_BACKEND");  // NOLINT(concurrency-mt-unsafe)
-  const Runtime runtime({.backends = {asked != nullptr ? asked : "native"}});
+  const Runtime runtime;
   CAPTURE(name);
   try {
     CHECK(evaluate(runtime, cast(result, DType::f64)).to_vector<double>() == expected);
+    std::cout << name << " has run" << std::endl;
   } catch (const Error& refusal) {
-    if (asked == nullptr) throw;
+    if (runtime.backends()[0].name() == "native") throw;
     std::cout << name << " is refused: " << refusal.what() << "\n";
   }
 }
