@@ -132,8 +132,9 @@ void check_huge(const std::string& name, const Array& result, const std::vector<
   const Runtime runtime;
   CAPTURE(name);
   try {
-    CHECK(evaluate(runtime, cast(result, DType::f64)).to_vector<double>() == expected);
-    std::cout << name << " has run" << std::endl;
+    const auto values = evaluate(runtime, cast(result, DType::f64)).to_vector<double>();
+    CHECK(values == expected);
+    std::cout << name << " has run\n" << std::flush;
   } catch (const Error& refusal) {
     if (runtime.backends()[0].name() == "native") throw;
     std::cout << name << " is refused: " << refusal.what() << "\n";
