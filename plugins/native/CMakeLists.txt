@@ -13,8 +13,8 @@ graft_add_plugin(native
   src/elementwise/softmax.cpp
   src/elementwise/tiling.cpp
   src/elementwise/totals.cpp
+  src/image/channel_vectors.cpp
   src/image/convolution.cpp
-  src/image/depthwise.cpp
   src/image/direct.cpp
   src/image/geometry.cpp
   src/image/interleaved.cpp
@@ -22,7 +22,9 @@ graft_add_plugin(native
   src/image/panels.cpp
   src/image/patches.cpp
   src/image/pool.cpp
+  src/image/sliding.cpp
   src/image/tapwise.cpp
+  src/image/tapwise_gradient.cpp
   src/image/winograd.cpp
   src/image/winograd_gradient.cpp
   src/product/blocking.cpp
@@ -30,7 +32,9 @@ graft_add_plugin(native
   src/product/ending.cpp
   src/product/epilogue.cpp
   src/product/mapping.cpp
+  src/product/packer.cpp
   src/product/product.cpp
+  src/product/share.cpp
   src/product/worker.cpp
   src/recurrence/recurrence.cpp
   src/recurrence/scalar_loops.cpp
@@ -67,6 +71,10 @@ endfunction()
 
 graft_native_target(Scalar HWY_COMPILE_ONLY_SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # With its default tuning, GCC keeps spare addresses in vector registers, and fetching them back
+  # takes slots from the multiplications.
+  set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp
+    PROPERTIES COMPILE_OPTIONS -mtune=skylake-avx512)
   graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
   graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
   graft_native_target(Avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)

@@ -29,6 +29,9 @@ class Machine : public plugin::Backend {
   /// How many tasks work of about this many cycles is worth.
   Index task_count(double cycles) const;
 
+  /// Whether so much data is likely to come from main memory. Others share the last cache.
+  bool is_far(Index bytes) const { return bytes > 20 * l2_bytes; }
+
   Index l1_bytes, l2_bytes;  ///< One core's data caches.
 
  private:

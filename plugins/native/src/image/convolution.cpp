@@ -1,8 +1,9 @@
 #include "image/convolution.hpp"
 
-#include "image/depthwise.hpp"
 #include "image/direct.hpp"
+#include "image/sliding.hpp"
 #include "image/tapwise.hpp"
+#include "image/tapwise_gradient.hpp"
 #include "image/winograd.hpp"
 #include "image/winograd_gradient.hpp"
 
@@ -12,8 +13,7 @@ plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& 
   if (geometry.is_mostly_padding()) return {.reason = "the padding is too wide to copy"};
   plugin::Support support = support_for(geometry.x.dtype);
   if (!support.accepted || geometry.pass == Pass::filter_gradient) return support;
-  const bool interleaves = Depthwise::suits(geometry, machine) ||
-                           Tapwise::suits(geometry, machine) ||
+  const bool interleaves = Sliding::suits(geometry, machine) || Tapwise::suits(geometry, machine) ||
                            Winograd::choose(geometry, machine) != nullptr;
   return std::move(support).preferring(kC, interleaves
                                                ? channels_last(geometry.x.rank())
@@ -23,17 +23,20 @@ plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& 
 std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geometry,
                                                  const Machine& machine,
                                                  const OptionalEpilogue& epilogue) {
-  if (Depthwise::suits(geometry, machine)) {
-    return std::make_unique<Depthwise>(geometry, machine, epilogue);
-  }
   if (const WinogradRoutines* const transforms = Winograd::choose(geometry, machine)) {
     if (geometry.pass == Pass::filter_gradient) {
       return std::make_unique<WinogradFilterGradient>(geometry, *transforms, machine);
     }
     return std::make_unique<Winograd>(geometry, *transforms, machine, epilogue);
   }
+  if (Sliding::suits(geometry, machine)) {
+    return std::make_unique<Sliding>(geometry, machine, epilogue);
+  }
   if (Tapwise::suits(geometry, machine)) {
     return std::make_unique<Tapwise>(geometry, machine, epilogue);
+  }
+  if (TapwiseFilterGradient::suits(geometry, machine)) {
+    return std::make_unique<TapwiseFilterGradient>(geometry, machine);
   }
   return std::make_unique<DirectConvolution>(geometry, machine, epilogue);
 }

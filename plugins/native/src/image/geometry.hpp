@@ -40,6 +40,8 @@ struct ConvolutionGeometry {
   /// The image that the forward pass or the data gradient reads, and the one that it writes.
   const Operand& source() const { return pass == Pass::data_gradient ? y : x; }
   const Operand& target() const { return pass == Pass::data_gradient ? x : y; }
+  /// Of x and y together.
+  Index image_bytes() const { return (x.size() + y.size()) * static_cast<Index>(size_of(x.dtype)); }
   /// In the capability's order.
   std::vector<Operand> operands() const;
   bool has_constant_weights() const { return pass != Pass::filter_gradient && w.constant; }

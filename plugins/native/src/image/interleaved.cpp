@@ -3,9 +3,10 @@
 namespace graft::native {
 namespace {
 
-ConvolutionGeometry interleaved(ConvolutionGeometry geometry, const Layout& weights) {
+ConvolutionGeometry interleaved(ConvolutionGeometry geometry, const Layout& weights,
+                                bool keeps_source) {
   for (Operand* const image : {&geometry.x, &geometry.y}) {
-    if (image->strides[1] == 1) continue;
+    if (image->strides[1] == 1 || (keeps_source && image == &geometry.source())) continue;
     image->strides =
         Layout::dense(image->dtype, image->shape, channels_last(image->rank())).strides;
   }
@@ -21,8 +22,9 @@ std::vector<Layout> layouts_of(const std::vector<Operand>& operands) {
 
 InterleavedConvolution::InterleavedConvolution(const ConvolutionGeometry& geometry,
                                                const Layout& weights, const Machine& machine,
-                                               const OptionalEpilogue& epilogue)
-    : staged_(interleaved(geometry, weights)),
+                                               const OptionalEpilogue& epilogue,
+                                               bool reads_elements)
+    : staged_(interleaved(geometry, weights, reads_elements)),
       restaging_(geometry.operands(), layouts_of(staged_.operands()), machine) {
   if (!epilogue) return;
   const std::optional<EndingPlan> ending = EndingPlan::along_channels(*epilogue);

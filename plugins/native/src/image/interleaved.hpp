@@ -16,9 +16,11 @@ class InterleavedConvolution : public ConvolutionMethod {
   void run(const plugin::Call& call) const final;
 
  protected:
-  /// `weights` is the layout in which the method wants w or dw, unless they come packed.
+  /// `weights` is the layout in which the method wants w or dw, unless they come packed. A source
+  /// of which it `reads_elements` one by one is left as it lies.
   InterleavedConvolution(const ConvolutionGeometry& geometry, const Layout& weights,
-                         const Machine& machine, const OptionalEpilogue& epilogue);
+                         const Machine& machine, const OptionalEpilogue& epilogue,
+                         bool reads_elements = false);
 
   /// The pass as `compute` gets it.
   const ConvolutionGeometry& staged() const { return staged_; }

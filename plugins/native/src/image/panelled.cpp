@@ -23,9 +23,8 @@ Index PanelledConvolution::share_out(Index units, Index unit_rows, Index blocks)
   block_count_ = std::min(round_up(blocks, divide_up(threads, filter_parts_)), units);
   // Products can fetch only so much, so images get their turn where they outweigh the weights and
   // are too large for a core to have kept.
-  const Index image_bytes = (staged().x.size() + staged().y.size()) * floats().bytes;
   const Axes order = channels_last(4);
-  has_far_images_ = image_bytes > std::max(2 * weight_bytes(), 4 * machine_.l2_bytes) &&
+  has_far_images_ = staged().image_bytes() > std::max(2 * weight_bytes(), 4 * machine_.l2_bytes) &&
                     staged().x.is_dense(order) && staged().y.is_dense(order);
   return divide_up(units, block_count_);
 }

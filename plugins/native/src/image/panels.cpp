@@ -42,16 +42,18 @@ void FilterPanels::gather(Index panel, Index filter_stride, std::span<const Inde
     lanes[i] = std::min(filters.first + i, filters.last - 1) * filter_stride;
   }
   std::array<Index, kMaxTileColumns> used;
-  used.fill(floats_.lanes);
+  for (Index i = 0; i < kMaxTileColumns; ++i) {
+    used[i] = std::clamp<Index>(filters.size() - i * floats_.lanes, 1, floats_.lanes);
+  }
   const Index vectors = std::ssize(columns_);
   floats_.pack(
       {lanes.data(), used.data(), vectors, offsets.data(), std::ssize(offsets), vectors, 0}, target,
       w);
 }
 
-void FilterPanels::multiply(Index panel, std::span<const Place> rows, Index terms,
+void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
                             const Operands& operands) const {
-  if (rows.empty()) return;
+  if (rows.empty() || steps.empty()) return;
   const Index columns = divide_up(filters_of({panel, panel + 1}).size(), floats_.lanes);
   const Index strips = divide_up(std::ssize(rows), tile_rows_);
   const Index height = divide_up(std::ssize(rows), strips);
@@ -63,12 +65,13 @@ void FilterPanels::multiply(Index panel, std::span<const Place> rows, Index term
   strip.rows = rows.data();
   strip.columns = columns_.data();
   strip.tile_count = 1;
-  strip.steps = steps_.data();
-  strip.step_count = terms;
+  strip.steps = steps.data();
+  strip.step_count = std::ssize(steps);
   strip.alpha = 1;
   strip.beta = operands.adds ? 1 : 0;
   strip.ahead = operands.ahead.data();
-  strip.pace = std::min(divide_up(std::ssize(operands.ahead), strips * terms), kCacheLine);
+  strip.pace =
+      std::min(divide_up(std::ssize(operands.ahead), strips * strip.step_count), kCacheLine);
   for (Index i = 0; i < strips; ++i) {
     const Index count = i < tall_strips ? height : height - 1;
     floats_.tile(Form::outer, count, columns)(strip);

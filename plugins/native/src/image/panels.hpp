@@ -44,8 +44,13 @@ class FilterPanels {
     bool adds;
   };
   /// `rows` are offsets in the source and the sums.
-  void multiply(Index panel, std::span<const Place> rows, Index terms,
+  void multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
                 const Operands& operands) const;
+  /// On the first terms.
+  void multiply(Index panel, std::span<const Place> rows, Index terms,
+                const Operands& operands) const {
+    multiply(panel, rows, std::span(steps_).first(terms), operands);
+  }
 
  private:
   const FloatRoutines& floats_;

@@ -5,8 +5,9 @@
 namespace graft::native {
 
 bool Tapwise::suits(const ConvolutionGeometry& geometry, const Machine& machine) {
-  // Each tap loads and stores its sums, which takes about as long as four channels do.
-  constexpr Index kLeastChannels = 32;
+  // Each tap loads and stores its sums, which takes about as long as four channels do. The direct
+  // method's data gradient does so too.
+  const Index least_channels = geometry.pass == Pass::forward ? 32 : 16;
   // Past this, the sums and lists of even one line would leave the cache.
   constexpr Index kMostTapsInLine = 1 << 14;
   if (geometry.pass == Pass::filter_gradient || geometry.x.rank() != 4) return false;
@@ -14,8 +15,8 @@ bool Tapwise::suits(const ConvolutionGeometry& geometry, const Machine& machine)
   const Layout& result = geometry.target();
   return geometry.params.groups == 1 && taps > 1 && taps <= kMostTaps &&
          result.shape[3] <= kMostTapsInLine / taps &&
-         geometry.source().shape[1] >= kLeastChannels &&
-         result.shape[1] >= 2 * machine.floats(result.dtype).lanes;
+         geometry.source().shape[1] >= least_channels &&
+         result.shape[1] > machine.floats(result.dtype).lanes;
 }
 
 Tapwise::Tapwise(const ConvolutionGeometry& geometry, const Machine& machine,

@@ -20,7 +20,8 @@ const WinogradRoutines* Winograd::choose(const ConvolutionGeometry& geometry,
                                          const Machine& machine) {
   // For each point of a vector, mostly spent on moving it to or from the second cache.
   constexpr double kImageCycles = 3;
-  constexpr double kWeightCycles = 6;
+  // A filter gradient also clears its points, and transposes the taps.
+  const double weight_cycles = geometry.pass == Pass::filter_gradient ? 12 : 6;
   // The direct method is more exact, and needs no other layout.
   constexpr double kClearGain = 0.85;
   if (!has_patches(geometry)) return nullptr;
@@ -39,7 +40,7 @@ const WinogradRoutines* Winograd::choose(const ConvolutionGeometry& geometry,
     const double cycles =
         product_cycles(weights, patches, floats) +
         kImageCycles * patches * real(points * (divide_up(channels, floats.lanes) + vectors)) +
-        (geometry.has_constant_weights() ? 0 : kWeightCycles * weights);
+        (geometry.has_constant_weights() ? 0 : weight_cycles * weights);
     if (cycles >= least) continue;
     least = cycles;
     best = &transforms;

@@ -12,9 +12,15 @@ namespace {
 Index cached_steps(const Mapping& mapping, Index steps, Index element_bytes,
                    const Machine& machine) {
   // About what a step takes of the first cache: its offsets, a's elements, and b's passing by.
-  // Whole vectors of a take more. An a that must be packed gains from a shorter and wider block.
+  // Whole vectors of a take more, as do far steps, each of which has a line to itself.
   const bool heavy = mapping.form != Form::outer || mapping.has_far_steps(kA, element_bytes);
-  const Index step_bytes = heavy ? 128 : 64;
+  Index step_bytes = heavy ? 128 : 64;
+  // A strip of vectors that meets many tiles is worth keeping there whole.
+  constexpr Index kManyTiles = 4;
+  if (mapping.form == Form::dot && mapping.columns.count() > kManyTiles * mapping.tile_columns) {
+    const Index strip_bytes = mapping.tile_rows * mapping.depth.lanes * element_bytes;
+    step_bytes = std::max(step_bytes, strip_bytes * 3 / 2);
+  }
   const Index most = std::min(machine.l1_bytes / step_bytes, Blocking::kMaxSteps * 2 / 3);
   // One long block is better than two short ones.
   return steps <= most * 3 / 2 ? steps : most;
@@ -32,9 +38,11 @@ Index stream_count(const Mapping& mapping) {
 Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const Machine& machine)
     : strip_count(divide_up(volume(mapping.rows), mapping.tile_rows)),
       tile_count(divide_up(mapping.columns.count(), mapping.tile_columns)),
+      step_count(mapping.depth.count()),
       splits(mapping.splits) {
   const bool constant_b = contraction.constant[mapping.swapped ? kA : kB];
   size_blocks(mapping, constant_b, machine.floats(contraction.dtype), machine);
+  arrange_strips(mapping, machine.floats(contraction.dtype), machine);
   share_out(mapping, contraction, machine);
   if (!mapping.packs_b) {
     group_matrices(mapping, machine.floats(contraction.dtype), machine);
@@ -52,13 +60,7 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
 
 void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatRoutines& floats,
                            const Machine& machine) {
-  // With fewer tiles in a strip, packing a costs more than reading it in place. It pays sooner
-  // where a's steps fall into a quarter of the cache's sets or less.
-  const bool is_crowded =
-      !mapping.depth.nest.empty() &&
-      mapping.depth.nest.back().strides[kA] * floats.bytes % (4 * kCacheLine) == 0;
-  const Index tiles_to_pack_a = is_crowded ? 4 : 16;
-  // With fewer steps, a strip fits in the cache however it lies, and a prefetch comes too late.
+  // With fewer steps, a prefetch of c comes too late.
   constexpr Index kLongSteps = 48;
 
   const Index step_bytes = mapping.tile_columns * floats.lanes * floats.bytes;
@@ -80,12 +82,27 @@ void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatR
   const Index fitting_tiles = room / (block_steps * step_bytes);
   block_tiles = std::clamp<Index>(fitting_tiles, 1, kMaxVectors / mapping.tile_columns);
   block_tiles = std::min(block_tiles, tile_count);
-  packs_a = mapping.form == Form::outer && block_tiles >= tiles_to_pack_a &&
-            block_steps >= kLongSteps && mapping.has_far_steps(kA, floats.bytes);
-  prefetches_c = block_steps >= kLongSteps;
-  block_strips = packs_a ? kPackedStrips : kMaxRows / mapping.tile_rows;
   a_panel = block_steps * round_up(mapping.tile_rows, floats.lanes);
   b_panel = block_steps * mapping.tile_columns * floats.lanes;
+  prefetches_c = block_steps >= kLongSteps;
+}
+
+void Blocking::arrange_strips(const Mapping& mapping, const FloatRoutines& floats,
+                              const Machine& machine) {
+  // Steps that lie whole pages apart fall into few sets of any cache. Packing them pays once a
+  // strip meets this many tiles.
+  constexpr Index kPage = 4096;
+  constexpr Index kTilesToPackA = 8;
+  // Few enough that their rows of a and c are still near when the next panel comes.
+  constexpr Index kPassingRows = 96;
+
+  packs_a = mapping.form == Form::outer && mapping.has_far_steps(kA, floats.bytes) &&
+            mapping.depth.nest.back().strides[kA] * floats.bytes % kPage == 0 &&
+            block_tiles >= kTilesToPackA;
+  const Index panel_bytes = b_panel * floats.bytes;
+  holds_b = panel_bytes <= machine.l1_bytes / 2 && block_tiles * panel_bytes > machine.l1_bytes;
+  const Index rows = holds_b ? kPassingRows : kMaxRows;
+  block_strips = packs_a ? kPackedStrips : rows / mapping.tile_rows;
 }
 
 void Blocking::group_matrices(const Mapping& mapping, const FloatRoutines& floats,

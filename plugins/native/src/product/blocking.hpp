@@ -22,14 +22,19 @@ struct Blocking {
 
   Index task_count() const { return splits * batch_parts * row_parts * column_parts; }
   bool packs_whole_b() const { return packing == Packing::each_call || packing == Packing::once; }
+  Range steps_of(Index depth_block) const {
+    return Range{0, step_count}.piece(depth_block * block_steps, block_steps);
+  }
   /// Where a block starts in a matrix of b that is packed whole.
   Index packed_offset(Index tile, Index depth_block) const {
     return (depth_block * tile_count + tile) * b_panel;
   }
 
-  Index strip_count, tile_count, depth_blocks;   ///< In all.
-  Index block_strips, block_tiles, block_steps;  ///< In one block.
+  Index strip_count, tile_count, step_count, depth_blocks;  ///< In all.
+  Index block_strips, block_tiles, block_steps;             ///< In one block.
   Packing packing = Packing::none;
+  /// Whether it is a panel of b that stays in the first cache, while a block's strips pass it.
+  bool holds_b;
   bool packs_a, prefetches_c;
   bool fetches_rows_of_b;  ///< Whether tiles fetch what the next block will pack.
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
@@ -39,6 +44,7 @@ struct Blocking {
  private:
   void size_blocks(const Mapping& mapping, bool constant_b, const FloatRoutines& floats,
                    const Machine& machine);
+  void arrange_strips(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void group_matrices(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void share_out(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
 };

@@ -5,6 +5,9 @@
 namespace graft::native {
 namespace {
 
+/// To pack a vector that can be loaded as it lies.
+constexpr double kLoadCycles = 2;
+
 double real(Index count) { return static_cast<double>(count); }
 
 /// The cycles to finish one of a tile's sums.
@@ -56,18 +59,35 @@ double pack_cycles(const Mapping& mapping, Index lanes) {
   const auto run_of = [](const Nest& nest) {
     return !nest.empty() && nest.back().strides[kB] == 1 ? nest.back().extent : 1;
   };
-  constexpr double kLoad = 2;
   constexpr Index kTransposedSteps = 4;
   const double gather = 1.2 * real(lanes);
   const double scattered = run_of(mapping.depth.nest) >= kTransposedSteps ? gather / 2.5 : gather;
   const Index run = run_of(mapping.b_columns);
-  if (run % lanes == 0 || run >= mapping.columns.run) return kLoad;
-  return kLoad + scattered * std::min(1.0, real(lanes) / real(run));
+  if (run % lanes == 0 || run >= mapping.columns.run) return kLoadCycles;
+  return kLoadCycles + scattered * std::min(1.0, real(lanes) / real(run));
+}
+
+/// What reading b in place loses to the caches, when each strip reads it again.
+double in_place_loss(const Mapping& mapping, double b_vectors, const FloatRoutines& floats,
+                     const Machine& machine) {
+  constexpr double kFromAfar = 1.15;
+  // Enough that a constant b is packed, and any that very many strips read.
+  constexpr double kFromSecondCache = 1.005;
+  const double bytes = b_vectors * real(floats.lanes * floats.bytes);
+  if (bytes <= real(machine.l1_bytes) * 2 / 3) return 1;
+  if (mapping.form == Form::dot) {
+    // The windows of an image overlap, so their steps find most lines in the first cache.
+    const Nest& columns = mapping.columns.nest;
+    return !columns.empty() && std::abs(columns.back().strides[kB]) < floats.lanes ? 1 : kFromAfar;
+  }
+  if (!mapping.has_far_steps(kB, floats.bytes)) return 1;
+  return bytes <= real(machine.l2_bytes) ? kFromSecondCache : kFromAfar;
 }
 
 }  // namespace
 
-void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bool constant_b) {
+void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats,
+                               const Machine& machine, bool constant_b) {
   const Index row_count = volume(mapping.rows);
   double best = std::numeric_limits<double>::infinity();
   for (Index columns = 1; columns <= std::min(kMaxTileColumns, mapping.columns.count());
@@ -75,7 +95,7 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
     for (Index rows = 1; rows <= std::min(kMaxTileRows, row_count); ++rows) {
       if (!floats.tile(mapping.form, rows, columns)) break;
       if (even_size(row_count, rows) != rows) continue;
-      double cycles = matrix_cycles(mapping, rows, columns);
+      const double cycles = matrix_cycles(mapping, rows, columns);
       if (cycles >= best) continue;
       best = cycles;
       mapping.tile_rows = rows;
@@ -87,22 +107,17 @@ void fit_tile_and_count_cycles(Mapping& mapping, const FloatRoutines& floats, bo
 
   const double b_vectors =
       real(volume(mapping.b_batch())) * real(mapping.columns.count()) * real(mapping.depth.count());
-  // What reading a large b in place loses to the caches, when each strip reads it again.
-  constexpr double kUnpackedLoss = 1.15;
-  constexpr double kCachedVectors = 512;
+  // So few rows keep up with memory however b lies, and then a packed copy would be a waste.
+  constexpr Index kStreamingRows = 2;
   if (mapping.packs_b) {
     if (!constant_b) mapping.cycles += b_vectors * pack_cycles(mapping, floats.lanes);
-  } else if (b_vectors > kCachedVectors && row_count > mapping.tile_rows &&
-             (mapping.form == Form::dot || mapping.has_far_steps(kB, floats.bytes))) {
-    mapping.cycles *= kUnpackedLoss;
+  } else if (row_count > (constant_b ? kStreamingRows : mapping.tile_rows)) {
+    mapping.cycles *= in_place_loss(mapping, b_vectors, floats, machine);
   }
-  // Far steps of a cost each strip a cache line apiece, whether it is packed or not.
-  constexpr double kLineCycles = 6;
-  constexpr double kCachedLines = 1024;
-  if (mapping.has_far_steps(kA, floats.bytes) && mapping.form == Form::outer) {
-    const Index strips = divide_up(row_count, mapping.tile_rows);
-    const double lines = real(strips) * real(mapping.depth.count());
-    if (lines > kCachedLines) mapping.cycles += kLineCycles * lines * real(volume(mapping.batch));
+  // Far steps of a cost about as much as packing them would.
+  if (mapping.form == Form::outer && mapping.has_far_steps(kA, floats.bytes)) {
+    const double a_elements = real(volume(mapping.batch) * row_count) * real(mapping.depth.count());
+    mapping.cycles += kLoadCycles * a_elements / real(floats.lanes);
   }
   constexpr double kStagingCall = 300;
   // More results than this are staged by several threads, and move from core to core.

@@ -99,7 +99,8 @@ bool lay_vectors_along_columns(Mapping& mapping, const Groups& groups, Index lan
 
 /// Completes a mapping of which the first four fields are chosen, unless strides rule it out.
 std::optional<Mapping> completed(Mapping mapping, const Contraction& contraction,
-                                 const FloatRoutines& floats) {
+                                 const Machine& machine) {
+  const FloatRoutines& floats = machine.floats(contraction.dtype);
   Groups groups = group_axes(contraction, mapping);
   order_outputs(groups, mapping, contraction.overlapping, floats.lanes);
   if (mapping.stages_c) mapping.outputs = stage_outputs(groups);
@@ -115,18 +116,18 @@ std::optional<Mapping> completed(Mapping mapping, const Contraction& contraction
     const std::size_t leader = mapping.packs_b && constant_b ? kA : kB;
     mapping.depth = VectorNest::of_elements(merged(ordered_by(groups.depth, leader)));
   }
-  fit_tile_and_count_cycles(mapping, floats, constant_b);
+  fit_tile_and_count_cycles(mapping, floats, machine, constant_b);
   return mapping;
 }
 
-Mapping cheapest(const Contraction& contraction, const FloatRoutines& floats, bool must_stage) {
+Mapping cheapest(const Contraction& contraction, const Machine& machine, bool must_stage) {
   std::optional<Mapping> best;
   for (const Form form : {Form::outer, Form::dot, Form::lanewise}) {
     for (unsigned choices = 0; choices < 8; ++choices) {
       const Mapping choice{form, (choices & 1) != 0, (choices & 2) != 0, (choices & 4) != 0};
       if (choice.stages_c ? contraction.overlapping : must_stage) continue;
       if (form == Form::dot && choice.packs_b) continue;
-      std::optional<Mapping> mapping = completed(choice, contraction, floats);
+      std::optional<Mapping> mapping = completed(choice, contraction, machine);
       if (mapping && (!best || mapping->cycles < best->cycles)) best = std::move(mapping);
     }
   }
@@ -171,10 +172,9 @@ Nest Mapping::b_batch() const {
 }
 
 Mapping choose_mapping(const Contraction& contraction, const Machine& machine) {
-  const FloatRoutines& floats = machine.floats(contraction.dtype);
-  Mapping mapping = cheapest(contraction, floats, false);
+  Mapping mapping = cheapest(contraction, machine, false);
   if (contraction.overlapping || split_count(mapping) == 1) return mapping;
-  mapping = cheapest(contraction, floats, true);
+  mapping = cheapest(contraction, machine, true);
   mapping.splits = split_count(mapping);
   return mapping;
 }

@@ -97,9 +97,7 @@ void Product::pack_whole_b(std::byte* target, const std::byte* b) const {
   const Range all{0, volume(plan_.b_batch) * matrix_blocks};
   const Index tasks = std::min(blocking.task_count(), all.size());
   host_.parallel_for(tasks, [&](Index task, std::size_t /*slot*/) {
-    // Packing has no workspace, and a loop that packs at each call must not allocate.
-    Worker::PackingSlot slot;
-    Worker worker(plan_, slot.bytes);
+    Packer packer(plan_.mapping, blocking, *plan_.floats);
     const Range blocks = all.part(task, tasks);
     for (Index block = blocks.first; block < blocks.last; ++block) {
       const Index matrix = block / matrix_blocks;
@@ -107,8 +105,8 @@ void Product::pack_whole_b(std::byte* target, const std::byte* b) const {
       const Index tile = block % matrix_blocks / blocking.depth_blocks * blocking.block_tiles;
       const Index offset = matrix * plan_.packed_matrix + blocking.packed_offset(tile, depth_block);
       for_each_position(plan_.b_batch, {matrix, matrix + 1}, [&](Offsets at, Index /*turn*/) {
-        worker.pack_b(Range{0, blocking.tile_count}.piece(tile, blocking.block_tiles), depth_block,
-                      target + offset * bytes, b + at[kB] * bytes);
+        packer.pack(Range{0, blocking.tile_count}.piece(tile, blocking.block_tiles), depth_block,
+                    target + offset * bytes, b + at[kB] * bytes);
       });
     }
   });

@@ -5,6 +5,7 @@
 #include "loops/workspace.hpp"
 
 namespace graft::native {
+
 namespace {
 
 Index packed_a_bytes(const ProductPlan& plan) {
@@ -47,6 +48,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
       blocking_(plan.blocking),
       floats_(*plan.floats),
       tables_(*new(slot) Tables),
+      packer_(mapping_, blocking_, floats_),
       packed_a_(slot + sizeof(Tables)),
       packed_b_(packed_a_ + packed_a_bytes(plan)) {
   strip_.steps = tables_.steps;
@@ -56,21 +58,13 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
 }
 
 void Worker::multiply(Index task, const Operands& operands, Index split_bytes, Sequel sequel) {
-  const auto next_share = [&](Index count, Index parts) {
-    if (parts == 1) return Range{0, count};
-    return Range{0, count}.part(std::exchange(task, task / parts) % parts, parts);
-  };
-  const Range tiles = next_share(blocking_.tile_count, blocking_.column_parts);
-  const Range strips = next_share(blocking_.strip_count, blocking_.row_parts);
-  const Range batch = next_share(volume(plan_.batch), blocking_.batch_parts);
-  std::byte* const c = operands.c + task * split_bytes;
+  const Share share(task, mapping_, blocking_);
+  const Range batch = share.batch;
+  std::byte* const c = operands.c + share.split * split_bytes;
   if (blocking_.matrix_group > 1 && sequel.ending == nullptr && sequel.follower == nullptr) {
     multiply_groups(batch, {operands.a, operands.b, c});
     return;
   }
-  const Range depth_blocks = next_share(blocking_.depth_blocks, blocking_.splits);
-  const Share share{tiles, strips, depth_blocks, even_size(tiles.size(), blocking_.block_tiles)};
-
   matrix_ = batch.first - 1;
   for_each_position(plan_.batch, batch, [&](const Offsets& at, Index /*turn*/) {
     ++matrix_;
@@ -82,16 +76,17 @@ void Worker::multiply(Index task, const Operands& operands, Index split_bytes, S
 
 void Worker::multiply_matrix(const Share& share, const std::byte* a, const std::byte* b,
                              Sequel sequel) {
-  const auto& [tiles, strips, depth_blocks, block_tiles] = share;
-  for (Index tile = tiles.first; tile < tiles.last; tile += block_tiles) {
+  const Range depth_blocks = share.depth_blocks;
+  for (Range tiles = share.first_tiles(); tiles.size() > 0; tiles = share.tiles_after(tiles)) {
+    const Range strips = share.strips_of(tiles);
     for (Index block = depth_blocks.first; block < depth_blocks.last; ++block) {
       const bool is_last = block + 1 == depth_blocks.last;
       const Sequel now = is_last ? sequel : Sequel{};
       strip_.ending = now.ending;
       follower_ = now.follower;
       strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
-      strip_.b = block_of_b(tiles.piece(tile, block_tiles), block, b);
-      fetch_ahead(tiles.piece(is_last ? tile + block_tiles : tile, block_tiles),
+      strip_.b = block_of_b(tiles, block, b);
+      fetch_ahead(is_last ? share.tiles_after(tiles) : tiles,
                   is_last ? depth_blocks.first : block + 1, b, strips.size());
       for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
         multiply_block(strips.piece(strip, blocking_.block_strips), a);
@@ -114,28 +109,45 @@ void Worker::multiply_groups(Range batch, const Operands& operands) {
   }
   strip_.columns = tables_.columns;
   strip_.beta = plan_.beta;
+  const auto matrix = [&](Index number) {
+    Offsets at{};
+    advance(at, plan_.batch.front(), number * floats_.bytes);
+    return Operands{operands.a + at[kA], operands.b + at[kB], operands.c + at[kC]};
+  };
   for (Index first = batch.first; first < batch.last; first += blocking_.matrix_group) {
-    strip_.a = operands.a + first * a * floats_.bytes;
-    strip_.b = operands.b + first * b * floats_.bytes;
-    strip_.c = operands.c + first * c * floats_.bytes;
+    const Operands group = matrix(first);
+    strip_.a = group.a;
+    strip_.b = group.b;
+    strip_.c = group.c;
     strip_.tile_count = batch.piece(first, blocking_.matrix_group).size();
+    const Index next = first + blocking_.matrix_group;
     for (Index strip = 0; strip < blocking_.strip_count; ++strip) {
       strip_.rows = tables_.rows + mapping_.first_row(strip);
+      strip_.pace = 0;
+      if (next < batch.last) fetch_next_group(strip, matrix(next));
       floats_.tile(Form::outer, mapping_.height(strip), width)(strip_);
     }
   }
 }
 
+/// The first three strips each fetch one operand, or else the first would wait for memory alone.
+void Worker::fetch_next_group(Index strip, const Operands& next) {
+  if (strip > Index{kC}) return;
+  strip_.ahead = std::array<const std::byte*, 3>{next.a, next.b, next.c}[strip];
+  strip_.tile_pace = plan_.batch.front().strides[strip] * floats_.bytes;
+  strip_.pace = std::clamp<Index>(divide_up(strip_.tile_pace, strip_.step_count), 0, kCacheLine);
+}
+
 const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::byte* b) {
+  const bool is_listed = tiles == listed_tiles_ && depth_block == listed_depth_block_;
+  if (tiles != listed_tiles_) list_columns(tiles);
+  if (depth_block != listed_depth_block_) list_steps(depth_block);
   if (blocking_.packing == Blocking::Packing::by_block) {
-    if (b != packed_from_ || tiles != listed_tiles_ || depth_block != listed_depth_block_) {
-      pack_b(tiles, depth_block, packed_b_, b);
-      packed_from_ = b;
+    if (std::exchange(packed_from_, b) != b || !is_listed) {
+      packer_.pack(tiles, depth_block, packed_b_, b);
     }
     return packed_b_;
   }
-  if (tiles != listed_tiles_) list_columns(tiles);
-  if (depth_block != listed_depth_block_) list_steps(depth_block);
   if (blocking_.packing == Blocking::Packing::none) return b;
   return b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
 }
@@ -148,7 +160,8 @@ void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Ind
   if (blocking_.packs_whole_b()) {
     // Quick enough to be done a few strips in, when there are many.
     constexpr Index kSlowest = 16;
-    strip_.pace = std::clamp(divide_up(step_bytes, strips), kSlowest, kCacheLine);
+    strip_.pace = std::max(divide_up(step_bytes, strips), kSlowest);
+    strip_.fetches_in_bulk = strip_.pace > kCacheLine;
     strip_.tile_pace = strip_.pace * strip_.step_count;
     strip_.ahead = b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
     fetch_end_ = b + blocking_.packed_offset(tiles.last, depth_block) * floats_.bytes;
@@ -161,18 +174,6 @@ void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Ind
   }
 }
 
-void Worker::pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b) {
-  if (tiles != listed_tiles_) {
-    list_columns(tiles);
-    const Index first = tiles.first * mapping_.tile_columns;
-    list_b_lanes({first, first + column_count_});
-  }
-  if (depth_block != listed_depth_block_) list_steps(depth_block);
-  floats_.pack({tables_.b_lanes, tables_.b_used, column_count_, tables_.b_steps, strip_.step_count,
-                mapping_.tile_columns, blocking_.b_panel},
-               target, b);
-}
-
 void Worker::multiply_block(Range strips, const std::byte* a) {
   if (strips != listed_strips_) list_rows(strips);
   strip_.a = a;
@@ -183,19 +184,29 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
                  packed_a_, a);
     strip_.a = packed_a_;
   }
+  const Range tiles{0, listed_tiles_.size()};
+  // A follower wants whole rows.
+  const Index at_once = blocking_.holds_b && follower_ == nullptr ? 1 : tiles.size();
+  for (Index tile = 0; tile < tiles.last; tile += at_once) {
+    multiply_strips(strips, tiles.piece(tile, at_once));
+  }
+}
+
+/// `tiles` count from the first that is listed.
+void Worker::multiply_strips(Range strips, Range tiles) {
   const Index width = mapping_.tile_columns;
-  const Index spare_columns = column_count_ - (listed_tiles_.size() - 1) * width;
-  const Index whole_tiles = listed_tiles_.size() - (spare_columns < width ? 1 : 0);
+  const Index spare_columns = tiles.last == listed_tiles_.size() ? column_count_ % width : 0;
+  const Index whole_tiles = tiles.size() - (spare_columns > 0 ? 1 : 0);
   strip_.rows = tables_.rows;
   for (Index strip = strips.first; strip < strips.last; ++strip) {
     const Index height = mapping_.height(strip);
     strip_.first_row = mapping_.first_row(strip);
-    strip_.columns = tables_.columns;
+    strip_.columns = tables_.columns + tiles.first * width;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
     strip_.ahead += strip_.tile_pace * whole_tiles;
     if (strip_.ahead >= fetch_end_) strip_.pace = 0;
-    if (spare_columns < width) {
+    if (spare_columns > 0) {
       strip_.columns += whole_tiles * width;
       strip_.tile_count = 1;
       floats_.tile(mapping_.form, height, spare_columns)(strip_);
@@ -209,17 +220,21 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
 
 void Worker::list_steps(Index depth_block) {
   listed_depth_block_ = depth_block;
-  const Index size = blocking_.block_steps;
-  const Range steps = Range{0, mapping_.depth.count()}.piece(depth_block * size, size);
+  const Range steps = blocking_.steps_of(depth_block);
   strip_.step_count = steps.size();
   list_vector_steps(steps);
-  const auto redirect = [&](Index Step::* operand, Index* sources, Index pitch) {
+  if (blocking_.packs_a) {
+    const Index pitch = round_up(mapping_.tile_rows, floats_.lanes);
     for (Index i = 0; i < steps.size(); ++i) {
-      sources[i] = std::exchange(tables_.steps[i].*operand, i * pitch);
+      tables_.a_steps[i] = std::exchange(tables_.steps[i].a, i * pitch);
     }
-  };
-  if (blocking_.packs_a) redirect(&Step::a, tables_.a_steps, blocking_.a_panel / size);
-  if (mapping_.packs_b) redirect(&Step::b, tables_.b_steps, blocking_.b_panel / size);
+  }
+  if (mapping_.packs_b) {
+    const Index pitch = mapping_.tile_columns * floats_.lanes;
+    for (Index i = 0; i < steps.size(); ++i) {
+      tables_.steps[i].b = i * pitch;
+    }
+  }
 }
 
 /// Lists whole steps from the front, and those that skip lanes from the back.
@@ -240,11 +255,15 @@ void Worker::list_rows(Range strips) {
     next->a = at[kA];
     next++->c = at[kC];
   });
-  if (!blocking_.packs_a) return;
+  if (blocking_.packs_a) list_a_lanes(strips);
+}
+
+/// Moves the listed rows' offsets in a to the lanes that pack them, and points the rows at those.
+void Worker::list_a_lanes(Range strips) {
   const Index lanes = round_up(mapping_.tile_rows, floats_.lanes);
   Index* used = tables_.a_used;
+  Place* first = tables_.rows;
   for (Index strip = 0; strip < strips.size(); ++strip) {
-    Place* const first = tables_.rows + (mapping_.first_row(strips.first + strip) - rows.first);
     const Index count = mapping_.height(strips.first + strip);
     for (Index lane = 0; lane < lanes; ++lane) {
       tables_.a_lanes[strip * lanes + lane] = first[std::min(lane, count - 1)].a;
@@ -253,7 +272,7 @@ void Worker::list_rows(Range strips) {
       *used++ = std::clamp<Index>(count - lane, 1, floats_.lanes);
     }
     for (Index row = 0; row < count; ++row) {
-      first[row].a = strip * blocking_.a_panel + row;
+      first++->a = strip * blocking_.a_panel + row;
     }
   }
 }
@@ -276,29 +295,6 @@ void Worker::list_columns(Range tiles) {
     for (Index i = 0; i < width && column < column_count_; ++i) {
       tables_.columns[column++].b = tile * blocking_.b_panel + i * floats_.lanes;
     }
-  }
-}
-
-/// Gives the listed columns' used lanes their offsets in b, and the others their neighbour's.
-void Worker::list_b_lanes(Range vectors) {
-  const Index lanes = floats_.lanes;
-  const Index run = mapping_.columns.run;
-  const Index per_run = divide_up(run, lanes);
-  const auto first_element = [&](Index vector) {
-    return vector / per_run * run + vector % per_run * lanes;
-  };
-  Index* element = tables_.b_elements;
-  for_each_position(mapping_.b_columns, {first_element(vectors.first), first_element(vectors.last)},
-                    [&](const Offsets& at, Index /*turn*/) { *element++ = at[kB]; });
-  element = tables_.b_elements;
-  Index* next = tables_.b_lanes;
-  Index* used = tables_.b_used;
-  for (const Place column : std::span(tables_.columns, vectors.size())) {
-    for (Index lane = 0; lane < lanes; ++lane) {
-      *next++ = element[std::clamp<Index>(lane - column.skip, 0, column.count - 1)];
-    }
-    element += column.count;
-    *used++ = column.skip + column.count;
   }
 }
 

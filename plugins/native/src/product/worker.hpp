@@ -1,6 +1,8 @@
 #pragma once
 
 #include "product/epilogue.hpp"
+#include "product/packer.hpp"
+#include "product/share.hpp"
 
 namespace graft::native {
 
@@ -32,16 +34,11 @@ class Worker {
     Epilogue::Follower* follower = nullptr;
   };
 
-  /// A slot that is enough for `pack_b`.
-  struct PackingSlot;
-
   static Index slot_bytes(const ProductPlan& plan);
   Worker(const ProductPlan& plan, std::byte* slot);
 
   /// Does one of the blocking's tasks. `split_bytes` lie between the results of two splits.
   void multiply(Index task, const Operands& operands, Index split_bytes, Sequel sequel);
-  /// Packs one block of b to `target`.
-  void pack_b(Range tiles, Index depth_block, std::byte* target, const std::byte* b);
 
  private:
   /// The offsets of the current block.
@@ -49,38 +46,31 @@ class Worker {
     Step steps[Blocking::kMaxSteps];
     Place rows[Blocking::kMaxRows];
     Place columns[Blocking::kMaxVectors];
-    // Those in the operands themselves, for packing.
+    // Those in a itself, if it is packed.
     Index a_steps[Blocking::kMaxSteps];
-    Index b_steps[Blocking::kMaxSteps];
     Index a_lanes[Blocking::kPackedStrips * kMaxLanes];
     Index a_used[Blocking::kPackedStrips * kMaxLanes];
-    Index b_used[Blocking::kMaxVectors];
-    Index b_elements[Blocking::kMaxVectors * kMaxLanes];
-    Index b_lanes[Blocking::kMaxVectors * kMaxLanes];
-  };
-
-  /// A task's part of each of its matrices.
-  struct Share {
-    Range tiles, strips, depth_blocks;
-    Index block_tiles;
   };
 
   void list_steps(Index depth_block);
   void list_vector_steps(Range steps);
   void list_rows(Range strips);
+  void list_a_lanes(Range strips);
   void list_columns(Range tiles);
-  void list_b_lanes(Range vectors);
   const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
   void fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips);
   void multiply_matrix(const Share& share, const std::byte* a, const std::byte* b, Sequel sequel);
+  void fetch_next_group(Index strip, const Operands& next);
   void multiply_groups(Range batch, const Operands& operands);
   void multiply_block(Range strips, const std::byte* a);
+  void multiply_strips(Range strips, Range tiles);
 
   const ProductPlan& plan_;
   const Mapping& mapping_;
   const Blocking& blocking_;
   const FloatRoutines& floats_;
   Tables& tables_;
+  Packer packer_;
   std::byte* packed_a_;
   std::byte* packed_b_;
   Strip strip_{};
@@ -93,10 +83,6 @@ class Worker {
   Range listed_strips_, listed_tiles_;
   Index column_count_ = 0;
   const std::byte* packed_from_ = nullptr;
-};
-
-struct Worker::PackingSlot {
-  alignas(Tables) std::byte bytes[sizeof(Tables)];
 };
 
 }  // namespace graft::native

@@ -94,6 +94,32 @@ HWY_INLINE void route_gradient(const PoolLines& job, Vector<Tap<T>> winner, Vect
   }
 }
 
+/// Both of the above for a window of four elements that overlaps no other, as a knockout, whose
+/// comparisons need not wait for one another.
+template <class Taps, class T>
+HWY_INLINE void route_among_four(const PoolLines& job, const T* x, Vector<T> dy, T* dx,
+                                 Index count) {
+  const auto beats = [](Vector<T> first, Vector<T> second)
+                         HWY_ATTR { return Or(Le(second, first), IsNaN(first)); };
+  Vector<T> values[4];
+  GRAFT_UNROLL
+  for (Index i = 0; i < 4; i += Taps::kWidth) {
+    Taps::read(x + job.taps[i / Taps::kWidth].x, job.window.x, count, values + i);
+  }
+  const auto top = beats(values[0], values[1]);
+  const auto bottom = beats(values[2], values[3]);
+  const auto last =
+      beats(IfThenElse(top, values[0], values[1]), IfThenElse(bottom, values[2], values[3]));
+  const Vector<T> to_top = IfThenElseZero(last, dy);
+  const Vector<T> to_bottom = IfThenZeroElse(last, dy);
+  const Vector<T> shares[4]{IfThenElseZero(top, to_top), IfThenZeroElse(top, to_top),
+                            IfThenElseZero(bottom, to_bottom), IfThenZeroElse(bottom, to_bottom)};
+  GRAFT_UNROLL
+  for (Index i = 0; i < 4; i += Taps::kWidth) {
+    Taps::write(shares + i, dx + job.taps[i / Taps::kWidth].dx, job.window.dx, count);
+  }
+}
+
 /// The forward pass writes `y`; the gradient reads it as dy, and writes `dx`.
 template <class Taps, bool kGradient, class T>
 HWY_INLINE void pool_vector(const PoolLines& job, const PoolOperands& operands, Index line,
@@ -102,8 +128,12 @@ HWY_INLINE void pool_vector(const PoolLines& job, const PoolOperands& operands, 
   T* const y = static_cast<T*>(operands.y) + line * job.line.y + window * job.window.y;
   if constexpr (kGradient) {
     T* const dx = static_cast<T*>(operands.dx) + line * job.line.dx + window * job.window.dx;
-    route_gradient<Taps>(job, winning_taps<Taps>(job, x, count),
-                         load_strided(y, job.window.y, count), dx, count);
+    const Vector<T> dy = load_strided(y, job.window.y, count);
+    if (job.tap_count * Taps::kWidth == 4 && !job.accumulates) {
+      route_among_four<Taps>(job, x, dy, dx, count);
+    } else {
+      route_gradient<Taps>(job, winning_taps<Taps>(job, x, count), dy, dx, count);
+    }
   } else {
     pool_windows<Taps>(job, x, y, count);
   }
@@ -111,16 +141,21 @@ HWY_INLINE void pool_vector(const PoolLines& job, const PoolOperands& operands, 
 
 template <class Taps, bool kGradient, class T>
 HWY_INLINE void pool_each_line(const PoolLines job, const PoolOperands operands) {
+  if (job.length < kLanes<T>) {
+    for (Index line = 0; line < job.lines; ++line) {
+      pool_vector<Taps, kGradient, T>(job, operands, line, 0, job.length);
+    }
+    return;
+  }
   // A ragged end is covered by stepping back, unless that would add a gradient twice.
-  const bool whole_vectors = job.length >= kLanes<T> && !job.accumulates;
   for (Index line = 0; line < job.lines; ++line) {
     for (Index i = 0; i < job.length; i += kLanes<T>) {
-      if (whole_vectors) {
-        const Index window = std::min(i, job.length - kLanes<T>);
-        pool_vector<Taps, kGradient, T>(job, operands, line, window, kLanes<T>);
-      } else {
+      if (job.accumulates) {
         pool_vector<Taps, kGradient, T>(job, operands, line, i,
                                         std::min(job.length - i, kLanes<T>));
+      } else {
+        const Index window = std::min(i, job.length - kLanes<T>);
+        pool_vector<Taps, kGradient, T>(job, operands, line, window, kLanes<T>);
       }
     }
   }

@@ -107,13 +107,14 @@ struct Strip {
   Index whole_steps;  ///< In a dot tile, the steps after these ignore their first `skip` lanes.
   Index skip;
   double alpha, beta;
-  bool prefetches;       ///< Whether c is likely to be far away.
+  bool prefetches;       ///< Whether to ask early for what is added to the sums.
   const Ending* ending;  ///< Null, unless alpha is 1 and beta is 0 or 1.
   Index first_row;       ///< Of all rows.
   /// Memory that later strips will read, which wide outer tiles fetch while they multiply: a line
   /// at each step, `pace` bytes after the last. Tiles start `tile_pace` apart. A pace of 0 is none.
   const std::byte* ahead;
   Index pace, tile_pace;
+  bool fetches_in_bulk;  ///< Whether each step fetches as many lines as it reads of b.
 };
 using StripRoutine = void (*)(const Strip& strip);
 

@@ -1,20 +1,11 @@
 // The register tile: the one loop in which matrix products and convolutions spend their time.
 #pragma once
 
+#include "simd/addresses.hpp"
 #include "simd/elementwise.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
-
-/// What a tile's sums do to c.
-enum class Finish { replace, add, scale, end };
-
-HWY_INLINE Finish finish_of(const Strip& strip) {
-  if (strip.ending != nullptr) return Finish::end;
-  if (strip.alpha != 1) return Finish::scale;
-  if (strip.beta == 0) return Finish::replace;
-  return strip.beta == 1 ? Finish::add : Finish::scale;
-}
 
 /// The terms of a strip's ending, to which its own rows and columns apply. Any may be null.
 template <class T>
@@ -23,6 +14,7 @@ struct Terms {
   const T* column_bias = nullptr;
   const T* residual = nullptr;
   T least = -kInfinity<T>, most = kInfinity<T>;
+  bool clamps = false;
 
   HWY_INLINE Vector<T> clamp(Vector<T> x) const {
     return at_most(splat(most), at_least(splat(least), x));
@@ -35,9 +27,12 @@ struct Terms {
       return term == nullptr ? nullptr : static_cast<const T*>(term) + by;
     };
     const Index matrix = static_cast<const T*>(strip.c) - static_cast<const T*>(ending.c);
-    return {moved(ending.row_bias, strip.first_row), moved(ending.column_bias, 0),
-            moved(ending.residual, matrix), static_cast<T>(ending.least),
-            static_cast<T>(ending.most)};
+    return {moved(ending.row_bias, strip.first_row),
+            moved(ending.column_bias, 0),
+            moved(ending.residual, matrix),
+            static_cast<T>(ending.least),
+            static_cast<T>(ending.most),
+            ending.least != -Ending::kUnbounded || ending.most != Ending::kUnbounded};
   }
 };
 
@@ -68,6 +63,36 @@ HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const 
   }
 }
 
+/// A vector's place in each row of c and its like. Without masks, it must be whole.
+template <class T, bool kMasks>
+class Column {
+ public:
+  HWY_INLINE void set(const Place& place) {
+    offset_ = place.c;
+    if constexpr (kMasks) {
+      const std::uint64_t bits = ((1U << place.count) - 1) << place.skip;
+      used_ = LoadMaskBits(kFull<T>, reinterpret_cast<const std::uint8_t*>(&bits));
+    }
+  }
+
+  HWY_INLINE Vector<T> read(const T* row) const {
+    if constexpr (kMasks) return MaskedLoad(used_, kFull<T>, row + offset_);
+    return load(row + offset_);
+  }
+
+  HWY_INLINE void write(Vector<T> vector, T* row) const {
+    if constexpr (kMasks) {
+      BlendedStore(vector, used_, kFull<T>, row + offset_);
+    } else {
+      store(vector, row + offset_);
+    }
+  }
+
+ private:
+  Index offset_;
+  Mask<ScalableTag<T>> used_;
+};
+
 template <class T, Form kForm, Index kRows, Index kColumns>
 class Tile {
  public:
@@ -83,27 +108,34 @@ class Tile {
     const Step* const first = strip.steps;
     const Step* const last = first + strip.step_count;
     const Step* const last_whole = kForm == Form::dot ? first + strip.whole_steps : last;
-    const Finish finish = finish_of(strip);
-    const T* const residual = kEndsInRegisters ? Terms<T>::of(strip).residual : nullptr;
+    const auto terms = kEndsInRegisters ? Terms<T>::of(strip) : Terms<T>{};
+    const bool adds = strip.beta != 0;
+    const bool spills = strip.alpha != 1 || (adds && strip.beta != 1) ||
+                        (!kEndsInRegisters && strip.ending != nullptr);
     const std::byte* ahead = strip.ahead;
     for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
-      Tile tile(strip, columns);
       if (kForm == Form::outer && strip.prefetches) {
-        prefetch(static_cast<const T*>(strip.c), strip, columns);
-        if (residual) prefetch(residual, strip, columns);
+        if (adds) prefetch(static_cast<const T*>(strip.c), strip, columns);
+        if (terms.residual) prefetch(terms.residual, strip, columns);
       }
-
-      if (kFetchesAhead && strip.pace != 0) {
-        tile.accumulate_fetching(first, last, ahead, strip.pace);
-        ahead += strip.tile_pace;
+      Tile tile(strip, columns);
+      if (kFetchesInBulk && strip.pace != 0 && strip.fetches_in_bulk) {
+        tile.template accumulate_fetching<kLinesOfB>(first, last, ahead, strip.pace);
+      } else if (kFetchesAhead && strip.pace != 0) {
+        tile.template accumulate_fetching<1>(first, last, ahead, strip.pace);
       } else {
         tile.template accumulate<false>(first, last_whole, 0);
       }
+      ahead += strip.tile_pace;
       if constexpr (kForm == Form::dot) {
         tile.template accumulate<true>(last_whole, last, strip.skip);
         tile.store_elements(strip, columns);
+      } else if (!spills && are_whole(columns)) {
+        tile.template store_vectors<false>(strip, columns, terms, adds);
+      } else if (!spills && kHasMaskedMemory) {
+        tile.template store_vectors<kHasMaskedMemory>(strip, columns, terms, adds);
       } else {
-        tile.store_vectors(strip, columns, finish);
+        tile.spill(strip, columns);
       }
     }
   }
@@ -116,15 +148,18 @@ class Tile {
 
   /// Small tiles have no slot to spare for one more load.
   static constexpr bool kFetchesAhead = kForm == Form::outer && kColumns > 1 && kRows > 2;
+  static constexpr Index kLinesOfB = kColumns * sizeof(V) / 64;
+  static constexpr bool kFetchesInBulk = kFetchesAhead && kLinesOfB > 1 && kIsTuned<T>;
 
   /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
   static HWY_INLINE void prefetch(const T* c, const Strip& strip, const Place* columns) {
     constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
+      const T* const row = opaque(c + strip.rows[i].c);
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; j += kVectorsPerLine) {
-        __builtin_prefetch(c + strip.rows[i].c + columns[j].c);
+        __builtin_prefetch(row + columns[j].c);
       }
     }
   }
@@ -148,18 +183,21 @@ class Tile {
   /// Skipped lanes are zeroed in both factors, as zero times infinity would be NaN.
   template <bool kSkips>
   HWY_INLINE void accumulate(const Step* step, const Step* end, Index skip) {
-    const auto skipped = FirstN(kFull<T>, skip);
+    const auto used = Not(FirstN(kFull<T>, skip));
+    const auto read = [&](const T* source) HWY_ATTR {
+      if constexpr (!kSkips) return load(source);
+      if constexpr (kHasMaskedMemory) return MaskedLoad(used, kFull<T>, source);
+      return IfThenElseZero(used, load(source));
+    };
     for (; step != end; ++step) {
       V b[kColumns];
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; ++j) {
-        b[j] = load(b_[j] + step->b);
-        if constexpr (kSkips) b[j] = IfThenZeroElse(skipped, b[j]);
+        b[j] = read(b_[j] + step->b);
       }
       GRAFT_UNROLL
       for (Index i = 0; i < kRows; ++i) {
-        V a = kForm == Form::outer ? splat(a_[i][step->a]) : load(a_[i] + step->a);
-        if constexpr (kSkips) a = IfThenZeroElse(skipped, a);
+        const V a = kForm == Form::outer ? splat(a_[i][step->a]) : read(a_[i] + step->a);
         GRAFT_UNROLL
         for (Index j = 0; j < kColumns; ++j) {
           sums_[i][j] = MulAdd(a, b[j], sums_[i][j]);
@@ -168,11 +206,15 @@ class Tile {
     }
   }
 
+  template <Index kLines>
   HWY_INLINE void accumulate_fetching(const Step* step, const Step* end, const std::byte* ahead,
                                       Index pace) {
     constexpr int kSecondCache = 2;
     for (; step != end; ++step, ahead += pace) {
-      __builtin_prefetch(ahead, 0, kSecondCache);
+      GRAFT_UNROLL
+      for (Index line = 0; line < kLines; ++line) {
+        __builtin_prefetch(ahead + line * 64, 0, kSecondCache);
+      }
       accumulate<false>(step, step + 1, 0);
     }
   }
@@ -191,31 +233,30 @@ class Tile {
     }
   }
 
-  static HWY_INLINE Mask<ScalableTag<T>> lanes_of(const Place& column) {
-    return AndNot(FirstN(kFull<T>, column.skip), FirstN(kFull<T>, column.skip + column.count));
-  }
-
-  /// The column must be whole, unless the target has masks.
-  static HWY_INLINE V load_column(const T* row, const Place& column) {
-    if constexpr (kHasMaskedMemory) return MaskedLoad(lanes_of(column), kFull<T>, row + column.c);
-    return load(row + column.c);
+  static HWY_INLINE bool are_whole(const Place* columns) {
+    std::int32_t lanes = 0;
+    GRAFT_UNROLL
+    for (Index j = 0; j < kColumns; ++j) {
+      lanes += columns[j].count;
+    }
+    return lanes == kColumns * kLanes<T>;
   }
 
   /// Adds the tile's part of a matrix that is laid out like c.
-  HWY_INLINE void add(const T* matrix, const Strip& strip, const Place* columns) {
+  template <class Columns>
+  HWY_INLINE void add(const T* matrix, const Place* rows, const Columns& columns) {
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
+      const T* const row = opaque(matrix + rows[i].c);
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; ++j) {
-        sums_[i][j] = Add(sums_[i][j], load_column(matrix + strip.rows[i].c, columns[j]));
+        sums_[i][j] = Add(sums_[i][j], columns[j].read(row));
       }
     }
   }
 
-  /// Applies the strip's ending.
-  HWY_INLINE void end(const Strip& strip, const Place* columns) {
-    const auto terms = Terms<T>::of(strip);
-    if (strip.beta != 0) add(static_cast<const T*>(strip.c), strip, columns);
+  template <class Columns>
+  HWY_INLINE void end(const Terms<T>& terms, const Place* rows, const Columns& columns) {
     if (terms.row_bias) {
       GRAFT_UNROLL
       for (Index i = 0; i < kRows; ++i) {
@@ -228,13 +269,15 @@ class Tile {
     if (terms.column_bias) {
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; ++j) {
+        const V bias = columns[j].read(terms.column_bias);
         GRAFT_UNROLL
         for (auto& row : sums_) {
-          row[j] = Add(row[j], load_column(terms.column_bias, columns[j]));
+          row[j] = Add(row[j], bias);
         }
       }
     }
-    if (terms.residual) add(terms.residual, strip, columns);
+    if (terms.residual) add(terms.residual, rows, columns);
+    if (!terms.clamps) return;
     GRAFT_UNROLL
     for (auto& row : sums_) {
       GRAFT_UNROLL
@@ -244,26 +287,38 @@ class Tile {
     }
   }
 
-  HWY_INLINE void store_vectors(const Strip& strip, const Place* columns, Finish finish) {
-    Index lanes = 0;
+  template <bool kMasks>
+  HWY_INLINE void store_vectors(const Strip& strip, const Place* places, const Terms<T>& terms,
+                                bool adds) {
+    const Place* const rows = strip.rows;
+    T* const c = static_cast<T*>(strip.c);
+    Column<T, kMasks> columns[kColumns];
     GRAFT_UNROLL
     for (Index j = 0; j < kColumns; ++j) {
-      lanes += columns[j].count;
+      columns[j].set(places[j]);
     }
-    const bool is_whole = lanes == kColumns * kLanes<T>;
-    if constexpr (kEndsInRegisters) {
-      if (finish == Finish::end && (is_whole || kHasMaskedMemory)) {
-        end(strip, columns);
-        finish = Finish::replace;
+    if (kEndsInRegisters && strip.ending != nullptr) {
+      if (adds) add(c, rows, columns);
+      end(terms, rows, columns);
+    } else if (adds) {
+      return write<true>(c, rows, columns);
+    }
+    write<false>(c, rows, columns);
+  }
+
+  template <bool kAdds, class Columns>
+  HWY_INLINE void write(T* c, const Place* rows, const Columns& columns) const {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kRows; ++i) {
+      T* const row = opaque(c + rows[i].c);
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j) {
+        columns[j].write(kAdds ? Add(sums_[i][j], columns[j].read(row)) : sums_[i][j], row);
       }
     }
-    if (is_whole) {
-      if (finish == Finish::replace) return store_directly<false, false>(strip, columns);
-      if (finish == Finish::add) return store_directly<true, false>(strip, columns);
-    } else if constexpr (kHasMaskedMemory) {
-      if (finish == Finish::replace) return store_directly<false, true>(strip, columns);
-      if (finish == Finish::add) return store_directly<true, true>(strip, columns);
-    }
+  }
+
+  HWY_INLINE void spill(const Strip& strip, const Place* columns) const {
     T spilled[(kRows * kColumns + 1) * kLanes<T>];
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
@@ -274,33 +329,6 @@ class Tile {
     }
     store(splat<T>(0), spilled + kRows * kColumns * kLanes<T>);
     store_spilled(strip, columns, spilled, kRows, kColumns);
-  }
-
-  template <bool kAdds, bool kMasks>
-  HWY_INLINE void store_directly(const Strip& strip, const Place* columns) const {
-    const Place* const rows = strip.rows;
-    T* c[kColumns];
-    Mask<ScalableTag<T>> used[kColumns];
-    GRAFT_UNROLL
-    for (Index j = 0; j < kColumns; ++j) {
-      const Place column = columns[j];
-      c[j] = static_cast<T*>(strip.c) + column.c;
-      used[j] = lanes_of(column);
-    }
-    GRAFT_UNROLL
-    for (Index i = 0; i < kRows; ++i) {
-      const Index row = rows[i].c;
-      GRAFT_UNROLL
-      for (Index j = 0; j < kColumns; ++j) {
-        V result = sums_[i][j];
-        if constexpr (kMasks) {
-          if constexpr (kAdds) result = Add(result, MaskedLoad(used[j], kFull<T>, c[j] + row));
-          BlendedStore(result, used[j], kFull<T>, c[j] + row);
-        } else {
-          store(kAdds ? Add(result, load(c[j] + row)) : result, c[j] + row);
-        }
-      }
-    }
   }
 
   const T* a_[kRows];

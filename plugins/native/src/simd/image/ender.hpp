@@ -1,7 +1,7 @@
 #pragma once
 
+#include "simd/addresses.hpp"
 #include "simd/image_routines.hpp"
-#include "simd/lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -17,14 +17,28 @@ class Ender {
         bias_(static_cast<const T*>(ending.column_bias)),
         residual_(static_cast<const T*>(ending.residual)) {}
 
-  HWY_INLINE Vector<T> bias(Index channel) const {
-    return bias_ ? load(bias_ + channel) : splat<T>(0);
+  HWY_INLINE Vector<T> bias(Index channel, Index count = kLanes<T>) const {
+    return bias_ ? load_first(bias_ + channel, count) : splat<T>(0);
   }
 
   /// `sum` includes the bias.
-  HWY_INLINE void end(Vector<T> sum, T* target) const {
-    if (residual_) sum = Add(sum, load(residual_ + (target - c_)));
-    store(at_most(most_, at_least(least_, sum)), target);
+  HWY_INLINE void end(Vector<T> sum, T* target) const { end_each<1>(&sum, target, 0, kLanes<T>); }
+
+  /// Likewise for the first `count` lanes of evenly spaced pixels.
+  template <Index kPixels>
+  HWY_INLINE void end_each(Vector<T>* sums, T* first, Index step, Index count) const {
+    if (residual_) {
+      Walk residual(residual_ + (first - c_), step);
+      GRAFT_UNROLL
+      for (Index i = 0; i < kPixels; ++i) {
+        sums[i] = Add(sums[i], load_first(residual.at(i), count));
+      }
+    }
+    Walk target(first, step);
+    GRAFT_UNROLL
+    for (Index i = 0; i < kPixels; ++i) {
+      store_first(at_most(most_, at_least(least_, sums[i])), target.at(i), count);
+    }
   }
 
  private:
