@@ -120,6 +120,9 @@ std::vector<Layer> drawn_layers(const Context& context) {
   }
   const std::int64_t channels = draw(20, 400);
   layers.push_back({draw(1, 8), channels, draw(10, 50), channels, 5, 1, channels});
+  const std::int64_t groups = draw(4, 32);
+  const std::int64_t grouped = groups * draw(2, 32);
+  layers.push_back({draw(1, 8), grouped, draw(10, 50), grouped, 3, 1, groups});
   return layers;
 }
 
@@ -146,6 +149,8 @@ void add_convolution_rows(const Context& context, Rows& rows) {
   for (const Layer& layer : {Layer{8, 128, 28, 128, 3},
                              {8, 256, 14, 512, 1},
                              {8, 64, 56, 128, 3, 2},
+                             {8, 128, 56, 128, 3, 1, 32},
+                             {8, 512, 14, 512, 3, 1, 32},
                              {8, 192, 28, 192, 3, 1, 192},
                              {8, 144, 56, 144, 3, 2, 144}}) {
     add_pass(context, rows, layer, Pass::data_gradient);

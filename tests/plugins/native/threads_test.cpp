@@ -51,9 +51,9 @@ void check_same_bits(const typename C::Params& params, const Tensors&... tensors
 }  // namespace
 
 TEST_CASE("matrix products give the same bits on any number of threads") {
-  const auto [m, n, k] = GENERATE(std::array<std::int64_t, 3>{130, 203, 900},
-                                  std::array<std::int64_t, 3>{9, 17, 30'000},
-                                  std::array<std::int64_t, 3>{1, 500, 1500});
+  const auto [m, n, k] = GENERATE(
+      std::array<std::int64_t, 3>{130, 203, 900}, std::array<std::int64_t, 3>{9, 17, 30'000},
+      std::array<std::int64_t, 3>{49, 160, 960}, std::array<std::int64_t, 3>{1, 500, 1500});
   const Tensor c(DType::f32, {m, n});
   for (const Gemm::Params params : {Gemm::Params{}, Gemm::Params{.alpha = 0.3}}) {
     check_same_bits<Gemm>(params, random_tensor({m, k}), random_tensor({k, n}), c);
@@ -67,7 +67,9 @@ TEST_CASE("convolution and pooling give the same bits on any number of threads")
   const auto [shape, filters] = GENERATE(std::pair{Shape{30, 5, 21, 21}, Shape{12, 5, 5, 5}},
                                          std::pair{Shape{1, 64, 23, 23}, Shape{40, 64, 3, 3}},
                                          std::pair{Shape{1, 16, 190, 190}, Shape{16, 16, 3, 3}},
-                                         std::pair{Shape{3, 40, 31, 31}, Shape{40, 1, 3, 3}});
+                                         std::pair{Shape{3, 40, 31, 31}, Shape{40, 1, 3, 3}},
+                                         std::pair{Shape{2, 132, 17, 17}, Shape{132, 4, 3, 3}},
+                                         std::pair{Shape{2, 120, 9, 9}, Shape{120, 24, 3, 3}});
   const Window window{.pad_before = {1, 1}, .pad_after = {1, 0}};
   const Convolution::Params params{window, shape[1] / filters[1]};
   const Tensor x = image(shape);

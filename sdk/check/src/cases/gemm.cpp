@@ -51,6 +51,14 @@ std::vector<Product> products_for(DType dtype) {
       {{23, 37, 19}, kTuned, "_non_finite", Values{}.with({kNan, kInfinity, -kInfinity}, 0.005)},
       {{23, 37, 19}, kDense, "_huge", Values::uniform(-huge, huge)},
       {{23, 37, 300}, kDense, "_positive", Values::uniform(0.5, 1)}};
+  if (dtype == DType::f32) {
+    // Weights that outgrow a core's caches, for few rows; then short sums with many results, on
+    // rows that are a page apart if a is transposed.
+    for (const Shape& sizes :
+         {Shape{5, 700, 810}, Shape{19, 700, 810}, Shape{100, 330, 70}, Shape{1024, 520, 9}}) {
+      all.push_back({sizes, kTuned});
+    }
+  }
   // Every remainder of a register tile's rows and columns.
   for (std::int64_t n = 2; n <= 66; ++n) {
     all.push_back({{1 + n % 17, n, 1 + n % 9}, kDense});

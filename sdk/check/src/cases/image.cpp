@@ -26,6 +26,7 @@ struct Sliding {
 struct Layer : Sliding {
   std::int64_t filters;
   std::int64_t groups = 1;
+  bool only_filter_gradient = false;
 };
 
 Window window_of(std::int64_t stride, std::int64_t padding, std::int64_t dilation = 1) {
@@ -87,11 +88,25 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"whole_image", kTuned, {3, 6, 5, 4}, {5, 4}}, 19},
           {{"depthwise", kTuned | kViews, {2, 35, 9, 20}, {3, 3}, same}, 35, 35},
           {{"depthwise_5x5_stride2", kTuned, {2, 16, 13, 13}, {5, 5}, window_of(2, 2)}, 16, 16},
+          {{"depthwise_stride2", kTuned, {2, 21, 9, 27}, {3, 3}, window_of(2, 1)}, 21, 21},
+          {{"depthwise_stride2_even", kTuned, {1, 16, 6, 20}, {3, 3}, window_of(2, 1)}, 16, 16},
+          {{"depthwise_5x5", kTuned, {1, 17, 6, 17}, {5, 5}, window_of(1, 2)}, 17, 17},
+          {{"depthwise_7x7", kTuned, {1, 20, 9, 10}, {7, 7}, window_of(1, 3)}, 20, 20},
+          {{"depthwise_narrow", kTuned, {2, 16, 5, 2}, {7, 7}, window_of(1, 3)}, 16, 16},
+          {{"depthwise_unpadded", kTuned, {1, 16, 7, 12}, {3, 3}}, 16, 16},
+          {{"depthwise_wide_padding", kTuned, {1, 16, 4, 9}, {3, 3}, window_of(1, 3)}, 16, 16},
           {{"depthwise_uneven", kTuned | kThreads, {2, 19, 12, 43}, {2, 4}, kUneven}, 19, 19},
           {{"depthwise_1d", kTuned, {3, 17, 37}, {7}, window_of(3, 4)}, 17, 17},
           {{"depthwise_3d", kTuned, {1, 18, 4, 5, 6}, {3, 2, 3}, same}, 18, 18},
           {{"depthwise_multiplier", kTuned, {2, 5, 8, 7}, {3, 3}, same}, 15, 5},
           {{"groups", kTuned, {2, 32, 6, 7}, {3, 3}, same}, 40, 2},
+          // Groups that share a vector, fill it unevenly, or take several.
+          {{"groups_of_4", kEverything, {2, 36, 7, 19}, {3, 3}, same}, 36, 9},
+          {{"groups_of_3_to_2", kTuned, {2, 33, 10, 21}, {3, 3}, window_of(2, 1)}, 22, 11},
+          {{"groups_of_2_to_7", kTuned, {1, 18, 9, 13}, {2, 3}, kUneven}, 63, 9},
+          {{"groups_1x1", kTuned, {2, 24, 5, 11}, {1, 1}}, 24, 6},
+          {{"groups_of_28", kTuned | kViews, {2, 56, 8, 18}, {3, 3}, window_of(2, 1)}, 56, 2},
+          {{"groups_many_weights", kTuned, {1, 256, 3, 4}, {3, 3}, same}, 256, 8},
           {{"3x3_many_channels", kTuned, {1, 130, 5, 6}, {3, 3}, same}, 70},
           // Enough work for Winograd's method, with patches and vectors that are cut short.
           {{"3x3_ragged", kEverything, {2, 19, 15, 11}, {3, 3}, same}, 37},
@@ -100,12 +115,18 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"3x3_small_images", kTuned, {37, 33, 2, 2}, {3, 3}, same}, 67},
           {{"many_channels_uneven", kEverything, {2, 49, 9, 12}, {2, 3}, kUneven}, 67},
           {{"many_channels_stride2", kTuned, {5, 48, 19, 17}, {3, 3}, window_of(2, 1)}, 48},
+          {{"many_pixels_stride2", kTuned, {3, 13, 39, 41}, {3, 3}, window_of(2, 1)}, 30},
           {{"large_batch", kTuned, {67, 4, 8, 8}, {3, 3}}, 8},
           {{"large_image", kTuned, {1, 3, 70, 131}, {3, 3}, same}, 5},
       });
   // The reference takes a tenth of a second over this one.
-  if (dtype == DType::f32)
+  if (dtype == DType::f32) {
     all.push_back({{"3x3_large", kTuned, {2, 64, 14, 14}, {3, 3}, same}, 64});
+    // Images that outgrow a core's caches. Long strides keep the arithmetic short.
+    all.push_back({{"beyond_caches", kDense, {1, 32, 190, 180}, {2, 2}, window_of(5, 1)}, 20});
+    all.push_back(
+        {{"depthwise_beyond_caches", kDense, {1, 16, 270, 250}, {3, 3}, window_of(5, 1)}, 16, 16});
+  }
   Random random(seed, label_of(dtype, "convolution"));
   for (int i = 0; i < kRandomWindows; ++i) {
     const std::int64_t groups = random.chance(0.6) ? 1 : random.whole(2, 3);
@@ -133,8 +154,10 @@ void add_layer(Trials& trials, DType dtype, const Layer& layer, const Values& va
                  fmt::format("{}, groups {}", describe(layer), layer.groups)};
   };
   const std::int64_t weights = element_count(w);
-  trials.add<Convolution>(params, trial(layer.x, w, y, weights / layer.filters));
-  trials.add<ConvolutionDataGradient>(params, trial(y, w, layer.x, weights / layer.x[1]));
+  if (!layer.only_filter_gradient) {
+    trials.add<Convolution>(params, trial(layer.x, w, y, weights / layer.filters));
+    trials.add<ConvolutionDataGradient>(params, trial(y, w, layer.x, weights / layer.x[1]));
+  }
   trials.add<ConvolutionFilterGradient>(params,
                                         trial(layer.x, y, w, element_count(y) / layer.filters));
 }
@@ -178,9 +201,9 @@ void add_pool(Trials& trials, DType dtype, const Sliding& pool, const Values& x,
 }
 
 template <class Original>
-Original retitled(Original sliding, const std::string& suffix) {
+Original retitled(Original sliding, const std::string& suffix, unsigned coverage = kTuned) {
   sliding.label += suffix;
-  sliding.coverage = kTuned;
+  sliding.coverage = coverage;
   return sliding;
 }
 
@@ -197,6 +220,10 @@ void add_convolution_trials(Trials& trials) {
       add_layer(trials, dtype, retitled(layer, "_huge"), Values::uniform(-huge, huge));
     }
   }
+  // An image that outgrows the shared cache too, for the one pass whose result stays small.
+  const Sliding far{"far", kDense, {2, 32, 290, 290}, {2, 2}, window_of(9, 1)};
+  add_layer(trials, DType::f32, {far, 32, 1, true}, {});
+  add_layer(trials, DType::f32, {retitled(far, "_depthwise", kDense), 32, 32, true}, {});
 }
 
 void add_pool_trials(Trials& trials) {
