@@ -88,11 +88,17 @@ void copy_plane(const PlaneCopy& copy, void* target, const void* source) {
   if (copy.target.element == 1) {
     if (copy.source.element == 1) return copy_rows<false>(kFull<T>, copy, to, from);
     if (copy.source.element == 0) return copy_rows<true>(kFull<T>, copy, to, from);
+    if (copy.source.element == -1) return copy_spaced<-1>(copy, to, from);
     if (copy.source.element == 2) return copy_spaced<2>(copy, to, from);
     if (copy.source.element == 3) return copy_spaced<3>(copy, to, from);
     if constexpr (sizeof(T) >= 4) {
       if (copy.source.row == 1) return copy_transposed(kFull<T>, copy, to, from);
     }
+  } else if (copy.target.element == -1) {
+    const Index last = copy.width - 1;
+    const PlaneCopy mirrored{
+        copy.rows, copy.width, {copy.target.row, 1}, {copy.source.row, -copy.source.element}};
+    return copy_plane<T>(mirrored, to - last, from + last * copy.source.element);
   } else if (copy.target.row == 1) {
     const PlaneCopy turned{
         copy.width, copy.rows, {copy.target.element, 1}, {copy.source.element, copy.source.row}};

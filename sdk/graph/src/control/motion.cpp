@@ -26,6 +26,7 @@ std::int64_t size_limit(const LoopDraft& draft) {
 }
 
 Arrays in_bulk(const Arrays& values, const Bindings& slices, std::int64_t length) {
+  if (values.empty()) return {};
   const Batched steps{length, slices.inputs, std::vector(slices.size(), true)};
   return batched_graph(values, slices.parameters, steps).spread();
 }
@@ -131,6 +132,7 @@ std::vector<bool> Motion::marks_for(const Arrays& arrays) const {
 }
 
 Arrays Motion::outputs_from(const Arrays& stacked) const {
+  if (draft_.outputs.empty()) return {};
   const Bindings known{chained(remainder_.slices.parameters, remainder_.outputs),
                        chained(remainder_.slices.inputs, stacked)};
   return in_bulk(draft_.outputs, known, draft_.length);

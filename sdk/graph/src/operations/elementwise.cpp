@@ -67,6 +67,18 @@ graft_immediate immediate_of(long double value, DType dtype) {
   });
 }
 
+/// The one operation for an opcode with no immediate. It is never freed, so it needs no count.
+std::shared_ptr<const detail::Operation> shared_operation(Opcode opcode) {
+  static const auto* const kOperations = [] {
+    auto* const all = new std::vector<Elementwise>;
+    for (const OpcodeInfo& info : kOpcodes) {
+      all->emplace_back(info.opcode);
+    }
+    return all;
+  }();
+  return {std::shared_ptr<void>(), &(*kOperations)[&opcode_info(opcode) - kOpcodes]};
+}
+
 // An uncompiled graph is built anew at each call, and each copy of an Array is an atomic count.
 Array elementwise(Opcode opcode, std::vector<Array> inputs) {
   std::array<DType, 3> dtypes{};
@@ -86,7 +98,7 @@ Array elementwise(Opcode opcode, std::vector<Array> inputs) {
   for (Array& input : inputs) {
     if (input.shape() != shape) input = broadcast_to(input, shape);
   }
-  return make_array(std::make_shared<Elementwise>(opcode), std::move(inputs), dtype, shape);
+  return make_array(shared_operation(opcode), std::move(inputs), dtype, shape);
 }
 
 /// A number takes on the other's dtype, or float32 if that is a number too.
