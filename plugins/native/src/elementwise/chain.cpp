@@ -131,16 +131,40 @@ bool has_long_rows(const Tiling& tiling) {
   return !tiling.is_crosswise() && rows * width == tiling.box_size() && width >= kLeastWidth;
 }
 
+bool has_plain_rows(const Tiling& tiling, std::size_t stream) {
+  const Index stride = tiling.stride(tiling.rank() - 1, stream);
+  return stride == 0 || stride == 1;
+}
+
 bool gains_from_rows(const Tiling& tiling, std::size_t operand_count) {
   const std::size_t inner = tiling.rank() - 1;
   const Index rows = tiling.box_extent(inner - 1);
   for (std::size_t i = 0; i < operand_count; ++i) {
     // A row that repeats is gathered once, and then serves every box.
     const bool repeats_row = rows > 1 && tiling.stride(inner - 1, i) == 0;
-    const bool has_plain_rows = tiling.stride(inner, i) == 0 || tiling.stride(inner, i) == 1;
-    if (has_plain_rows && !repeats_row && !tiling.is_dense(i) && !tiling.is_uniform(i)) return true;
+    if (has_plain_rows(tiling, i) && !repeats_row && !tiling.is_dense(i) && !tiling.is_uniform(i))
+      return true;
   }
   return false;
+}
+
+Tiling::Limits limits_for_chain(const Expression& expression, std::size_t operand_count,
+                                std::size_t leader, Tiling::Limits usual) {
+  // Enough elements to hide what it costs to start a box, and enough boxes to share evenly.
+  constexpr Index kMostElements = 16384;
+  constexpr Index kLeastBoxes = 32;
+  const Index elements = std::min(kMostElements, element_count(expression.shape) / kLeastBoxes);
+  if (expression.chain == nullptr || elements <= usual.elements) return usual;
+  const Tiling::Limits large{.elements = elements, .axes = 2};
+  const Tiling tiling(expression.shape, expression.streams, leader, large);
+  if (!has_long_rows(tiling) || tiling.box_size() <= usual.elements) return usual;
+  const bool by_rows = gains_from_rows(tiling, operand_count);
+  for (std::size_t i = 0; i < operand_count; ++i) {
+    if (!tiling.is_dense(i) && !tiling.is_uniform(i) && !(by_rows && has_plain_rows(tiling, i))) {
+      return usual;
+    }
+  }
+  return large;
 }
 
 void link_actions(Schedule& schedule, const Tiling& tiling) {

@@ -1,20 +1,31 @@
 #include "elementwise/map.hpp"
 
+#include "elementwise/chain.hpp"
 #include "elementwise/evaluator.hpp"
 
 namespace graft::native {
+namespace {
+
+MapKernel::Boxes boxes_for(const Expression& expression, const Problem<Map>& problem,
+                           const Machine& machine) {
+  const std::size_t leader = problem.inputs.size();
+  const Tiling::Limits limits = limits_for_chain(expression, problem.operands.size(), leader,
+                                                 {box_elements(expression, machine), kMaxRank});
+  return {leader, limits.elements, limits.axes};
+}
+
+}  // namespace
 
 MapKernel::MapKernel(const Problem& problem, const Machine& machine)
     : MapKernel(Expression(problem.params, problem.operands, machine), problem, machine) {}
 
 MapKernel::MapKernel(const Expression& expression, const Problem& problem, const Machine& machine)
-    : MapKernel(expression, problem.operands,
-                {problem.inputs.size(), box_elements(expression, machine)}, machine) {}
+    : MapKernel(expression, problem.operands, boxes_for(expression, problem, machine), machine) {}
 
 MapKernel::MapKernel(const Expression& expression, std::span<const Operand> operands, Boxes boxes,
                      const Machine& machine)
     : host_(machine.host),
-      tiling_(expression.shape, expression.streams, boxes.leader, {boxes.elements, kMaxRank}),
+      tiling_(expression.shape, expression.streams, boxes.leader, {boxes.elements, boxes.axes}),
       schedule_(native::schedule(expression, tiling_, operands, Outputs::stored, machine)),
       box_count_(tiling_.box_count(Tiling::kAllAxes)) {
   const auto elements = static_cast<double>(element_count(expression.shape));

@@ -17,6 +17,7 @@ class MapKernel : public plugin::Implements<Map> {
   struct Boxes {
     std::size_t leader;
     Index elements;
+    std::size_t axes = kMaxRank;  ///< How many of the inner axes a box may span.
   };
   /// Takes the shape and the strides from `expression`, and not from `operands`.
   MapKernel(const Expression& expression, std::span<const Operand> operands, Boxes boxes,

@@ -1,5 +1,6 @@
 #include "elementwise/reduce.hpp"
 
+#include "elementwise/chain.hpp"
 #include "loops/workspace.hpp"
 
 namespace graft::native {
@@ -26,12 +27,21 @@ std::size_t largest_input(const std::vector<Operand>& inputs) {
   return std::ranges::max_element(inputs, {}, distinct_elements) - inputs.begin();
 }
 
+bool is_sum(const Problem<Reduce>& problem) {
+  return Reduction{problem.params.reduction} == Reduction::sum;
+}
+
 Tiling::Limits box_limits(const Expression& expression, const Problem<Reduce>& problem,
                           const Machine& machine) {
   const Operand& input = problem.inputs[largest_input(problem.inputs)];
   const Axes order = input.axis_order();
   Tiling::Limits limits{.elements = box_elements(expression, machine), .axes = 2};
   if (order.empty()) return limits;
+  if (expression.chain != nullptr && is_sum(problem) &&
+      problem.y.shape[order.back()] < input.shape[order.back()]) {
+    return limits_for_chain(expression, problem.inputs.size(), largest_input(problem.inputs),
+                            limits);
+  }
   // Where the innermost axis is kept, each column of a box has a total, which needs room too.
   constexpr Index kMostTotals = 2048;
   if (problem.y.shape[order.back()] > 1 && problem.y.size() > kMostTotals) {
@@ -50,8 +60,8 @@ Tiling::Limits box_limits(const Expression& expression, const Problem<Reduce>& p
 
 /// Whether a chain may leave a row's sums, lane by lane, in place of its values.
 Outputs outputs_of(const Problem<Reduce>& problem, const Tiling& tiling) {
-  const bool sums_rows = Reduction{problem.params.reduction} == Reduction::sum &&
-                         tiling.stride(tiling.rank() - 1, problem.inputs.size()) == 0;
+  const bool sums_rows =
+      is_sum(problem) && tiling.stride(tiling.rank() - 1, problem.inputs.size()) == 0;
   return sums_rows ? Outputs::summed : Outputs::kept;
 }
 

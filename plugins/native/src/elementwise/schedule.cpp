@@ -86,7 +86,7 @@ class Scheduler {
     const bool only_keeps_input =
         stored_ == 0 && values_[outputs_[0]].kind == Expression::Kind::input;
     return tiling_.is_dense(operand) || (only_keeps_input && stride == 1) ||
-           (schedule_.chain.by_rows && (stride == 0 || stride == 1));
+           (schedule_.chain.by_rows && has_plain_rows(tiling_, operand));
   }
 
   /// Only a box's first actions load operands, so memory would idle while the others run.

@@ -8,11 +8,15 @@ HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
 namespace {
 
-/// `kVectors` consecutive vectors of one row. One vector alone may be cut short by the row's end.
-template <class T, Index kVectors>
+/// `kVectors` consecutive vectors of one row. A ragged stretch ends with the row, somewhere in its
+/// second half.
+template <class T, Index kVectors, bool kIsRagged>
 class Stretch {
  public:
-  /// Covers as much of the row from `column` on as stretches of this size can, and returns the end.
+  /// The fewest elements that it takes.
+  static constexpr Index kLeast = kIsRagged ? kVectors / 2 * kLanes<T> + 1 : kVectors * kLanes<T>;
+
+  /// Covers as much of the row from `column` on as such stretches can, and returns the end.
   static HWY_NOINLINE Index cover(const ChainJob& job, Index column) {
     const auto [first, end, addresses, width] = job;
     for (; width - column >= kLeast; column += kVectors * kLanes<T>) {
@@ -26,13 +30,9 @@ class Stretch {
     return column;
   }
 
-  static constexpr Index kLeast = kVectors == 1 ? 1 : kVectors * kLanes<T>;
-
  private:
   HWY_INLINE Stretch(std::byte* const* addresses, Index column, Index width)
-      : addresses_(addresses),
-        offset_(column * sizeof(T)),
-        lanes_(kVectors == 1 ? std::min(width - column, kLanes<T>) : kLanes<T>) {
+      : addresses_(addresses), offset_(column * sizeof(T)), count_(width - column) {
     GRAFT_UNROLL
     for (Vector<T>& vector : held_) {
       vector = splat<T>(0);
@@ -48,9 +48,20 @@ class Stretch {
     return ((link.singles >> argument) & 1) != 0;
   }
 
+  static HWY_INLINE bool is_whole(Index i) { return !kIsRagged || i < kVectors / 2; }
+
+  /// The lanes of vector `i` that lie in the row.
+  HWY_INLINE auto mask_of(Index i) const {
+    return FirstN(kFull<T>, std::max<Index>(count_ - i * kLanes<T>, 0));
+  }
+
   template <bool kIsSingle>
   HWY_INLINE Vector<T> vector_of(const T* argument, Index i) const {
-    return load_argument<kIsSingle>(argument, i * kLanes<T>, lanes_);
+    if (kIsSingle || is_whole(i))
+      return load_argument<kIsSingle>(argument, i * kLanes<T>, kLanes<T>);
+    if constexpr (kHasMaskedMemory)
+      return MaskedLoad(mask_of(i), kFull<T>, argument + i * kLanes<T>);
+    return load_first(argument, count_);
   }
 
   template <bool kIsSingle>
@@ -70,7 +81,13 @@ class Stretch {
     T* const target = at(address);
     GRAFT_UNROLL
     for (Index i = 0; i < kVectors; ++i) {
-      store_first(held_[i], target + i * kLanes<T>, lanes_);
+      if (is_whole(i)) {
+        store(held_[i], target + i * kLanes<T>);
+      } else if constexpr (kHasMaskedMemory) {
+        BlendedStore(held_[i], mask_of(i), kFull<T>, target + i * kLanes<T>);
+      } else {
+        store_first(held_[i], target, count_);
+      }
     }
   }
 
@@ -119,15 +136,14 @@ class Stretch {
   }
 
   HWY_INLINE void add_up(T* sums) {
-    Vector<T> sum = sum_of<0, kVectors>();
-    if constexpr (kVectors == 1) sum = IfThenElseZero(FirstN(kFull<T>, lanes_), sum);
+    const Vector<T> sum = sum_of<0, kVectors>();
     store(offset_ == 0 ? sum : Add(sum, load(sums)), sums);
   }
 
   template <Index kFirst, Index kCount>
   HWY_INLINE Vector<T> sum_of() const {
     if constexpr (kCount == 1) {
-      return held_[kFirst];
+      return is_whole(kFirst) ? held_[kFirst] : IfThenElseZero(mask_of(kFirst), held_[kFirst]);
     } else {
       return Add(sum_of<kFirst, kCount / 2>(), sum_of<kFirst + kCount / 2, kCount / 2>());
     }
@@ -164,20 +180,22 @@ class Stretch {
   Vector<T> held_[kVectors];
   std::byte* const* addresses_;
   std::uint32_t offset_;  ///< In bytes.
-  Index lanes_;
+  Index count_;           ///< From here to the end of the row.
 };
 
-/// Covers a row with stretches of each size in turn.
-template <class T, Index kVectors = kChainVectors>
-HWY_INLINE void cover_row(const ChainJob& job, Index column) {
-  using Part = Stretch<T, kVectors>;
+/// Each stretch pays for the jumps to all links. With masks, one covers what whole ones leave of a
+/// row. Without, that takes one of each size, down to part of a single vector.
+template <class T, Index kVectors>
+HWY_INLINE void cover_rest(const ChainJob& job, Index column) {
+  using Part = Stretch<T, kVectors, kHasMaskedMemory || kVectors == 1>;
   if (job.width - column >= Part::kLeast) column = Part::cover(job, column);
-  if constexpr (kVectors > 1) cover_row<T, kVectors / 2>(job, column);
+  if constexpr (kVectors > 1) cover_rest<T, kVectors / 2>(job, column);
 }
 
 template <class T>
 void run_chain(const ChainJob& job) {
-  cover_row<T>(job, 0);
+  const Index column = Stretch<T, kChainVectors, false>::cover(job, 0);
+  cover_rest<T, kHasMaskedMemory ? kChainVectors : kChainVectors / 2>(job, column);
 }
 
 template <class T>

@@ -11,6 +11,8 @@ template <class T>
 struct SumFold : operation::Sum {
   using Total = double;
   static constexpr T kIdentity = 0;
+  /// In vectors. The loads of a longer row hide the folding of its lanes.
+  static constexpr Index kShortRow = 8;
   static HWY_INLINE void merge(Total& total, T part) { total += part; }
   static HWY_INLINE void merge_lanes(Total* totals, const T* parts) {
     GRAFT_UNROLL
@@ -24,6 +26,7 @@ template <class T, class Operation, int kSign>
 struct ExtremeFold : Operation {
   using Total = T;
   static constexpr T kIdentity = -kSign * kInfinity<T>;
+  static constexpr Index kShortRow = 32;
   static HWY_INLINE void merge(Total& total, T part) {
     total = GetLane(Operation::apply(splat(total), splat(part)));
   }
@@ -51,51 +54,110 @@ HWY_INLINE Vector<T> fold_vectors(const T* values, Index count, Index stride, In
   for (; i + kChains <= count; i += kChains) {
     GRAFT_UNROLL
     for (Index j = 0; j < kChains; ++j) {
-      chains[j] = Fold::apply(chains[j], load_first(values + (i + j) * stride, lanes));
+      chains[j] = Fold::apply(load_first(values + (i + j) * stride, lanes), chains[j]);
     }
   }
   for (; i < count; ++i) {
-    chains[0] = Fold::apply(chains[0], load_first(values + i * stride, lanes));
+    chains[0] = Fold::apply(load_first(values + i * stride, lanes), chains[0]);
   }
   return Fold::apply(Fold::apply(chains[0], chains[1]), Fold::apply(chains[2], chains[3]));
 }
 
+/// Leaves the lanes to be folded.
+template <class Fold, class T>
+HWY_INLINE Vector<T> fold_to_vector(const T* values, Index width) {
+  const Index rest = width % kLanes<T>;
+  const Vector<T> folded = fold_vectors<Fold>(values, width / kLanes<T>, kLanes<T>, kLanes<T>);
+  if (rest == 0) return folded;
+  const Vector<T> tail = Fold::apply(folded, load_first(values + width - rest, rest));
+  return IfThenElse(FirstN(kFull<T>, rest), tail, folded);
+}
+
 template <class Fold, class T>
 HWY_INLINE T fold_row(const T* values, Index width) {
-  const Index rest = width % kLanes<T>;
-  Vector<T> folded = fold_vectors<Fold>(values, width / kLanes<T>, kLanes<T>, kLanes<T>);
-  if (rest > 0) {
-    const Vector<T> tail = Fold::apply(folded, load_first(values + width - rest, rest));
-    folded = IfThenElse(FirstN(kFull<T>, rest), tail, folded);
+  return fold_lanes<Fold>(kFull<T>, fold_to_vector<Fold>(values, width));
+}
+
+/// Folds the lanes of each of `kCount` vectors, in one step for each where alone it takes several.
+/// With as many vectors as lanes, lane i gets all of vector i.
+template <class Fold, Index kCount, class T>
+HWY_INLINE Vector<T> fold_across(const T* vectors) {
+  if constexpr (kCount == 1) {
+    return load(vectors);
+  } else {
+    Vector<T> even;
+    Vector<T> odd;
+    deinterleave<T>(fold_across<Fold, kCount / 2>(vectors),
+                    fold_across<Fold, kCount / 2>(vectors + kCount / 2 * kLanes<T>), even, odd);
+    return Fold::apply(even, odd);
   }
-  return fold_lanes<Fold>(kFull<T>, folded);
+}
+
+template <class Fold, class T>
+HWY_INLINE void merge_first(typename Fold::Total* totals, Vector<T> parts, Index count) {
+  T lanes[kLanes<T>];
+  store(parts, lanes);
+  if (count == kLanes<T>) return Fold::merge_lanes(totals, lanes);
+  for (Index i = 0; i < count; ++i) {
+    Fold::merge(totals[i], lanes[i]);
+  }
 }
 
 template <class Fold, class T>
 void fold_each_row(void* totals, const FoldBlock& block) {
   const auto [values, rows, width, pitch, position] = block;
-  for (Index row = 0; row < rows; ++row) {
-    Fold::merge(static_cast<typename Fold::Total*>(totals)[row],
-                fold_row<Fold>(static_cast<const T*>(values) + row * pitch, width));
+  auto* const total = static_cast<typename Fold::Total*>(totals);
+  const T* const first = static_cast<const T*>(values);
+  Index row = 0;
+  for (; width <= Fold::kShortRow * kLanes<T> && 2 * (rows - row) > kLanes<T>; row += kLanes<T>) {
+    const Index count = std::min(rows - row, kLanes<T>);
+    HWY_ALIGN T vectors[kLanes<T> * kLanes<T>];
+    for (Index i = 0; i < kLanes<T>; ++i) {
+      store(i < count ? fold_to_vector<Fold>(first + (row + i) * pitch, width) : splat<T>(0),
+            vectors + i * kLanes<T>);
+    }
+    merge_first<Fold, T>(total + row, fold_across<Fold, kLanes<T>>(vectors), count);
+  }
+  for (; row < rows; ++row) {
+    Fold::merge(total[row], fold_row<Fold>(first + row * pitch, width));
+  }
+}
+
+/// Folds `kVectors` whole vectors of each row.
+template <class Fold, Index kVectors, class T>
+HWY_INLINE void fold_panel(typename Fold::Total* totals, const T* values, Index rows, Index pitch) {
+  Vector<T> folded[kVectors];
+  GRAFT_UNROLL
+  for (Index i = 0; i < kVectors; ++i) {
+    folded[i] = load(values + i * kLanes<T>);
+  }
+  for (Index row = 1; row < rows; ++row) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kVectors; ++i) {
+      folded[i] = Fold::apply(load_once(values + row * pitch + i * kLanes<T>), folded[i]);
+    }
+  }
+  GRAFT_UNROLL
+  for (Index i = 0; i < kVectors; ++i) {
+    merge_first<Fold, T>(totals + i * kLanes<T>, folded[i], kLanes<T>);
   }
 }
 
 template <class Fold, class T>
 void fold_each_column(void* totals, const FoldBlock& block) {
+  // Several cache lines of a row at a time, which a prefetcher takes for a stream.
+  constexpr Index kPanel = 4;
   const auto [values, rows, width, pitch, position] = block;
   auto* const total = static_cast<typename Fold::Total*>(totals);
   const T* const first = static_cast<const T*>(values);
-  const Index rest = width % kLanes<T>;
-  T folded[kLanes<T>];
-  for (Index column = 0; column < width - rest; column += kLanes<T>) {
-    // Rows as long as a box may come one at a time.
-    if (rows > 1) store(fold_vectors<Fold>(first + column, rows, pitch, kLanes<T>), folded);
-    Fold::merge_lanes(total + column, rows > 1 ? folded : first + column);
+  Index column = 0;
+  for (; column + kPanel * kLanes<T> <= width; column += kPanel * kLanes<T>) {
+    fold_panel<Fold, kPanel>(total + column, first + column, rows, pitch);
   }
-  if (rest == 0) return;
-  store(fold_vectors<Fold>(first + width - rest, rows, pitch, rest), folded);
-  for (Index i = 0; i < rest; ++i) {
-    Fold::merge(total[width - rest + i], folded[i]);
+  for (; column < width; column += kLanes<T>) {
+    const Index count = std::min(width - column, kLanes<T>);
+    merge_first<Fold, T>(total + column, fold_vectors<Fold>(first + column, rows, pitch, count),
+                         count);
   }
 }
 

@@ -188,11 +188,12 @@ void add_adam(Trials& trials, DType dtype) {
 }
 
 /// A fresh result as a factor and as the addend of a multiply-add, beside whole arrays and columns.
-void add_chained_products(Trials& trials, DType dtype) {
+void add_chained_products(Trials& trials, DType dtype, const Shape& shape, unsigned coverage) {
   const Values values = Values::whole(-1000, 1000);
-  Draft draft({5, 499});
+  Draft draft(shape);
   const MapValue x = draft.input(dtype, values);
-  const std::array others{draft.input(dtype, values), draft.input(dtype, values, Shape{5, 1})};
+  const std::array others{draft.input(dtype, values),
+                          draft.input(dtype, values, Shape{shape[0], 1})};
   for (const MapValue& p : others) {
     for (const MapValue& q : others) {
       draft.output((x - p) * p + q);
@@ -200,7 +201,7 @@ void add_chained_products(Trials& trials, DType dtype) {
       draft.output(product + (x - q));
     }
   }
-  draft.add_to(trials, "multiply_add/" + label_of(dtype, "chained"), kDense | kViews);
+  draft.add_to(trials, "multiply_add/" + label_of(dtype, "chained/" + label_of(shape)), coverage);
 }
 
 /// As many inputs, instructions and outputs as a program may have, with all inputs live at once.
@@ -289,7 +290,8 @@ void add_map_trials(Trials& trials) {
     add_largest(trials, dtype);
     if (!is_float(dtype)) continue;
     add_adam(trials, dtype);
-    add_chained_products(trials, dtype);
+    add_chained_products(trials, dtype, {5, 499}, kDense | kViews);
+    add_chained_products(trials, dtype, {331, 301}, kDense);
   }
 }
 

@@ -160,6 +160,20 @@ void add_prologues(Trials& trials, const Axes& axes, const std::string& where) {
   add(trials, kArgmax, folding("by_place"), placed, {});
 }
 
+/// Rows that end at each place in a run of vectors, and enough of them for a backend's largest
+/// blocks.
+void add_row_variances(Trials& trials) {
+  for (const Shape& shape :
+       {Shape{19, 129}, {19, 147}, {19, 171}, {19, 197}, {19, 251}, {701, 301}}) {
+    Draft draft(shape);
+    const MapValue x = draft.input(DType::f32, {});
+    const MapValue deviation = x - draft.input(DType::f32, {}, Shape{shape[0], 1});
+    draft.output(deviation * deviation);
+    add(trials, kSum, {"variance_" + label_of(shape), shape, {1}, kDense}, draft,
+        Accuracy::of_sum(shape[1]));
+  }
+}
+
 /// One float32 accumulator stops counting at 2^24.
 void add_many_ones(Trials& trials) {
   const Folding folding{"many_ones", {(1 << 24) + (1 << 10)}, {0}, kDense};
@@ -183,6 +197,7 @@ void add_reduce_trials(Trials& trials) {
   add_prologues(trials, {1}, "inner");
   add_prologues(trials, {0}, "outer");
   add_prologues(trials, {0, 1}, "all");
+  add_row_variances(trials);
   add_many_ones(trials);
 }
 
