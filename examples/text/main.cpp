@@ -44,6 +44,7 @@ int train(graft::CommandLine& line) {
   const graft::Runtime runtime{line.config()};
   const Text text(path);
   if (text.numbers.size() <= 10) throw graft::Error(path + ": it needs over 10 characters");
+  if (text.alphabet.size() < 2) throw graft::Error(path + ": it needs two different characters");
   const nn::Dataset runs = text.runs(std::min(kLongestRun, (std::ssize(text.numbers) - 1) / 10));
   const nn::Dataset training = runs.part(0, runs.size() * 9 / 10);
   const nn::Dataset held_out = runs.part(training.size(), runs.size());

@@ -131,6 +131,9 @@ TEST_CASE_METHOD(Desk, "graft-text learns a text, however it was saved") {
   write("wide", std::string("\xFF\xFEh\0i\0", 6));
   CHECK(run(program + "wide") == 1);
   CHECK_THAT(text("err"), ContainsSubstring("save it as UTF-8"));
+  write("monotone", std::string(100, 'a'));
+  CHECK(run(program + "monotone") == 1);
+  CHECK_THAT(text("err"), ContainsSubstring("two different characters"));
 }
 
 TEST_CASE_METHOD(Images, "graft-gan draws pictures as dark as its data") {

@@ -40,7 +40,36 @@ TEST_CASE("cross-entropy is stable, and NaN for a label that is no class") {
   CHECK(loss(0) == Approx(std::log(2.0)));
   CHECK(std::isnan(loss(2)));
   CHECK(std::isnan(loss(-1)));
-  CHECK_THROWS_AS(nn::cross_entropy(logits, zeros({2})), ShapeError);
+  for (const Array& misfit : {zeros({2}), zeros({2, 1}, DType::i32)}) {
+    CHECK_THROWS_WITH(
+        nn::cross_entropy(logits, misfit),
+        ContainsSubstring("cross_entropy") && ContainsSubstring("integer labels [2]"));
+  }
+}
+
+TEST_CASE("one output is not taken for one class, which would always be right") {
+  const Array outputs = Array::from<float>({2, 1}, {-3, 3});
+  const Array labels = Array::from<int>({2}, {0, 1});
+  const auto remedy = ContainsSubstring("binary_cross_entropy_with_logits");
+  CHECK_THROWS_WITH(nn::cross_entropy(outputs, ones({2, 1})), remedy);
+  CHECK_THROWS_WITH(nn::negative_log_likelihood(outputs, labels), remedy);
+  CHECK_THROWS_WITH(
+      nn::accuracy(runtime_on({"native"}), nn::Network(nn::identity(), outputs), {outputs, labels}),
+      remedy);
+}
+
+TEST_CASE("accuracy takes either form of target, and counts neither NaN nor a stray label") {
+  const Array outputs = Array::from<float>({4, 2}, {2, 1, 0, 3, 5, 4, NAN, NAN});
+  const auto accuracy = [&](const Array& targets) {
+    return nn::accuracy(runtime_on({"native"}), nn::Network(nn::identity(), outputs),
+                        {outputs, targets}, 3);
+  };
+  CHECK(accuracy(Array::from<int>({4}, {0, 1, 1, 0})) == 0.5);
+  CHECK(accuracy(Array::from<float>({4, 2}, {1, 0, 0.25, 0.75, 1, 0, 1, 0})) == 0.75);
+  for (const int stray : {-1, 2}) {
+    CHECK_THROWS_WITH(accuracy(Array::from<int>({4}, {0, 1, 1, stray})),
+                      ContainsSubstring("from 0 to 1"));
+  }
 }
 
 TEST_CASE("the binary losses are finite at certainty, and NaN outside 0 to 1") {

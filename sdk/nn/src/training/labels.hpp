@@ -4,7 +4,11 @@
 
 namespace graft::nn {
 
-/// The labels as int64. Throws unless there is one integer for each row of the logits.
-Array class_numbers(const Array& logits, const Array& labels);
+/// The two forms that a classifier's targets take.
+enum class ClassTargets { labels, probabilities };
+
+/// Which of them fits the outputs. Throws, in the name of `caller`, if neither does or if there are
+/// fewer than two classes.
+ClassTargets class_targets(std::string_view caller, const Array& outputs, const Array& targets);
 
 }  // namespace graft::nn

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <graft/graph/activations.hpp>
 #include <graft/graph/elementwise.hpp>
@@ -33,32 +35,45 @@ Array bounded_log(const Array& x) {
   return where(tiny, -100, log(where(tiny, 1, x)));
 }
 
-}  // namespace
-
-Array class_numbers(const Array& logits, const Array& labels) {
-  if (!is_integer(labels.dtype()) || logits.rank() == 0 ||
-      labels.shape() != logits.shape().subrange(0, logits.rank() - 1)) {
-    throw ShapeError("outputs [..., classes] need integer labels [...]; got " + to_string(logits) +
-                     " and " + to_string(labels));
-  }
-  return cast(labels, DType::i64);
-}
-
-Array cross_entropy(const Array& logits, const Array& targets) {
-  return negative_log_likelihood(log_softmax(logits), targets);
-}
-
-Array negative_log_likelihood(const Array& log_probabilities, const Array& targets) {
-  const Array& scores = log_probabilities;
+Array class_loss(std::string_view name, const Array& scores, const Array& targets) {
+  const ClassTargets form = class_targets(name, scores, targets);
   const std::int64_t classes = scores.extent(-1);
-  if (is_float(targets.dtype()) && targets.shape() == scores.shape()) {
+  if (form == ClassTargets::probabilities) {
     const Array weights = like_outputs(scores, targets);
     const Array terms = weights * where(weights == 0, 0, scores);
     return sum(where(is_probability(weights), terms, kNaN)) * classes / -scores.size();
   }
-  const Array label = expand_dims(class_numbers(scores, targets), -1);
+  const Array label = expand_dims(cast(targets, DType::i64), -1);
   const Array picked = take_along_axis(scores, label, -1);
   return sum(where((label >= 0) & (label < classes), picked, kNaN)) / -targets.size();
+}
+
+}  // namespace
+
+ClassTargets class_targets(std::string_view caller, const Array& outputs, const Array& targets) {
+  // A lone class always wins, so the loss would be 0 and the accuracy a count of zeros.
+  if (outputs.rank() == 0 || outputs.extent(-1) < 2) {
+    throw ShapeError(fmt::format(
+        "{} needs an output for each of two or more classes, not {}; for one yes-or-no output, "
+        "train with binary_cross_entropy_with_logits and measure with mean_loss",
+        caller, to_string(outputs)));
+  }
+  const Shape rows = outputs.shape().subrange(0, outputs.rank() - 1);
+  if (is_integer(targets.dtype()) && targets.shape() == rows) return ClassTargets::labels;
+  if (is_float(targets.dtype()) && targets.shape() == outputs.shape()) {
+    return ClassTargets::probabilities;
+  }
+  throw ShapeError(fmt::format(
+      "{}: the outputs {} need integer labels {} or float probabilities {}, not {}", caller,
+      to_string(outputs), to_string(rows), to_string(outputs.shape()), to_string(targets)));
+}
+
+Array cross_entropy(const Array& logits, const Array& targets) {
+  return class_loss("cross_entropy", log_softmax(logits), targets);
+}
+
+Array negative_log_likelihood(const Array& log_probabilities, const Array& targets) {
+  return class_loss("negative_log_likelihood", log_probabilities, targets);
 }
 
 Array binary_cross_entropy_with_logits(const Array& logits, const Array& targets) {
