@@ -156,8 +156,14 @@ bool Array::is_evaluated() const {
 
 const Tensor& Array::tensor() const {
   if (const auto* constant = detail::operation_of<detail::Constant>(*this)) return constant->tensor;
-  throw Error("an array of " + to_string(*this) +
-              " is read before it is computed; call evaluate(runtime, array) first");
+  const bool traced =
+      std::ranges::any_of(detail::in_dependency_order({this, 1}), [](const Array& source) {
+        return detail::operation_of<detail::Placeholder>(source) != nullptr;
+      });
+  throw Error("an array of " + to_string(*this) + " is read before it is computed; " +
+              (traced ? "it comes from an argument of a function that is being compiled or traced, "
+                        "so return it, or branch with cond() or where()"
+                      : "call evaluate(runtime, array) first"));
 }
 
 std::string to_string(const Array& array) {

@@ -63,6 +63,10 @@ TEST_CASE("a traced argument cannot be read") {
   const Runtime runtime = runtime_on({"reference"});
   const auto peeks = compile(runtime, [&](const Array& x) { return evaluate(runtime, x); });
   CHECK_THROWS_WITH(peeks(ones({})), ContainsSubstring("has no value yet"));
+  const auto branches =
+      compile(runtime, [](const Array& x) { return sum(x).item<float>() > 0 ? x : -x; });
+  CHECK_THROWS_WITH(branches(ones({2})),
+                    ContainsSubstring("cond()") && !ContainsSubstring("evaluate"));
 }
 
 TEST_CASE("elementwise work fuses into one kernel, and into the reduction that reads it") {

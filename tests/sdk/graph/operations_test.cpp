@@ -30,6 +30,10 @@ TEST_CASE_METHOD(Fixture, "a mistake is thrown where it is written, with both sh
   const auto right = ContainsSubstring("[2]");
   CHECK_THROWS_WITH(x + zeros({2}), ContainsSubstring("add") && left && right);
   CHECK_THROWS_WITH(matmul(x, zeros({2})), ContainsSubstring("matmul") && left && right);
+  for (const DType other : {DType::i32, DType::f64}) {
+    CHECK_THROWS_WITH(matmul(x, zeros({3}, other)),
+                      ContainsSubstring("matmul") && ContainsSubstring("cast first") && left);
+  }
   CHECK_THROWS_WITH(convolution(x, zeros({2})), ContainsSubstring("convolution") && left && right);
   CHECK_THROWS_WITH(x * arange(3), ContainsSubstring("multiply does not take float32 int64"));
   CHECK_THROWS_WITH(arange(3) * 0.5, ContainsSubstring("int64 cannot hold 0.5"));

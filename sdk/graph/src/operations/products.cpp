@@ -77,6 +77,9 @@ bool detail::is_matrix_product(const Array& x) { return operation_of<Call<Gemm>>
 Array matmul(const Array& a, const Array& b) {
   const Shape batch = detail::checked("matmul", {a, b}, [&] {
     expect(a.rank() >= 1 && b.rank() >= 1, "operands need at least one axis");
+    expect(is_float(a.dtype()) && is_float(b.dtype()) &&
+               (a.dtype() == DType::f64) == (b.dtype() == DType::f64),
+           "operands need one floating-point dtype, so cast first");
     expect(a.extent(-1) == b.extent(b.rank() == 1 ? 0 : -2),
            "a needs as many columns as b has rows");
     return a.rank() == 1 || b.rank() == 1 ? Shape{} : broadcast_shapes(batch_of(a), batch_of(b));
