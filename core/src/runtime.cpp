@@ -47,6 +47,16 @@ std::vector<std::string> names_of(const std::vector<detail::PluginFile>& files) 
   return names;
 }
 
+std::string remedy_for_missing_plugin(const Config& config) {
+  std::string remedy = "Install the plugin, or add its folder to plugin_path.";
+  for (const std::filesystem::path& folder : config.plugin_path) {
+    std::error_code unreadable;
+    if (is_directory(folder, unreadable)) continue;
+    remedy += fmt::format(" Its entry \"{}\" is not a folder.", folder.string());
+  }
+  return remedy;
+}
+
 }  // namespace
 
 struct Runtime::State {
@@ -89,7 +99,7 @@ void Runtime::State::load(const Request& request, const std::vector<detail::Plug
   } else {
     loaded.info.reason = fmt::format("there is no graft-{}.so{}", request.name,
                                      detail::suggest(request.name, names_of(files)));
-    loaded.info.remedy = "Install the plugin, or add its folder to plugin_path.";
+    loaded.info.remedy = remedy_for_missing_plugin(report.config);
   }
   const PluginInfo& info = report.plugins.emplace_back(loaded.info);
   if (loaded.instance) {

@@ -36,6 +36,12 @@ int without_command(CommandLine& line) {
 }  // namespace graft::cli
 
 int main(int argc, char** argv) {
+  // "graft help run" is "graft run --help".
+  std::string help = "--help";
+  if (argc > 1 && std::string_view(argv[1]) == "help") {
+    argv[1] = help.data();
+    std::rotate(argv + 1, argv + 2, argv + argc);
+  }
   for (const graft::Application& command : graft::cli::kCommands) {
     if (argc > 1 && graft::cli::word_of(command) == argv[1]) {
       return graft::run_program(command, argc - 1, argv + 1);

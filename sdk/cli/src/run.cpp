@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <graft/io.hpp>
 
 #include "commands.hpp"
@@ -21,12 +22,19 @@ onnx::Port port_of(const std::string& name, const Array& array) {
 
 int run(CommandLine& line) {
   const ModelOptions options(line, ModelOptions::Absent::refused);
-  const auto& file = line.path("output", "", "the safetensors file that gets every output");
+  const auto& file =
+      line.path("output", "", "a safetensors file for every output, or NAME.npy for the only one");
   line.parse();
-  if (file.empty()) throw UsageError("--output is missing: the safetensors file to write");
+  if (file.empty()) throw UsageError("--output is missing: the safetensors or npy file to write");
   const Runtime runtime{line.config()};
   const Workload workload = options.load();
   options.protect_from(file, workload.model, runtime.report().config.file);
+  const bool as_npy = boost::iequals(file.extension().string(), ".npy");
+  if (const std::size_t count = workload.model.outputs().size(); as_npy && count != 1) {
+    throw UsageError(fmt::format(
+        "an npy file holds one array, but the model has {} outputs; name a .safetensors file",
+        count));
+  }
 
   io::TensorFile stored;
   Json listed = Json::array();
@@ -37,11 +45,15 @@ int run(CommandLine& line) {
     listed.push_back({{"name", name}, {"dtype", name_of(array.dtype())}, {"shape", shape}});
     text += to_string(port_of(name, array)) + "\n";
   }
-  io::write_safetensors(file, stored);
+  if (as_npy) {
+    io::write_npy(file, stored.tensors.begin()->second);
+  } else {
+    io::write_safetensors(file, stored);
+  }
   if (line.json()) {
     print_document({{"file", file.string()}, {"outputs", listed}});
   } else {
-    fmt::print("{}Wrote {}\n", text, file.string());
+    fmt::print("{}Wrote {}, as {}\n", text, file.string(), as_npy ? "npy" : "safetensors");
   }
   return 0;
 }

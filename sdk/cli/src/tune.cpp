@@ -61,7 +61,7 @@ std::vector<std::string> comments_on(const Tuning& tuning, const std::string& mo
                                      const Workload& workload, std::size_t threads) {
   constexpr std::size_t kMostInputs = 8;
   std::vector<std::string> lines{
-      fmt::format("Measured by graft tune on {}, with {} threads.", model, threads)};
+      fmt::format("Measured by graft tune on {}, with threads = {}.", model, threads)};
   for (const auto& [name, array] : workload.inputs) {
     if (lines.size() <= kMostInputs)
       lines.push_back(fmt::format("Input {:.200}: {}", name, to_string(array)));

@@ -19,6 +19,9 @@ Json named(const Json& list, const std::string& name) {
 TEST_CASE_METHOD(Site, "graft names its commands and its version") {
   CHECK(graft("--help") == 0);
   CHECK_THAT(out(), ContainsSubstring("new-plugin") && ContainsSubstring("capabilities"));
+  CHECK(graft("help") == 0);
+  CHECK(graft("help run") == 0);
+  CHECK_THAT(out(), ContainsSubstring("Usage: graft run"));
   CHECK(graft("--version") == 0);
   CHECK(out() == "graft " GRAFT_VERSION "\n");
   CHECK(graft("") == 2);
@@ -114,6 +117,7 @@ TEST_CASE_METHOD(Site, "an unknown name in a config gives its line and the neare
   const auto [lines, cause] = GENERATE(table<std::string, std::string>({
       {"\nbackends = referense", R"(did you mean "reference"?)"},
       {"\nbackends = referense, mine", "Searched: "},
+      {"plugin_path = a.ini\nbackends = absent", R"(a.ini" is not a folder)"},
       {"backends = mine\nlower = softmux", R"(capability "softmux"; did you mean "softmax"?)"},
       {"backends = mine\nroute.gem = mine", R"(capability "gem"; did you mean "gemm"?)"},
       {"backends = mine\nroute.gemm = smaple", R"(did you mean "sample"?)"},

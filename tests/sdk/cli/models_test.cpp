@@ -36,6 +36,18 @@ TEST_CASE_METHOD(ModelSite, "graft run stores every output under its name") {
     CHECK(stored.at("less").to_vector<float>() == std::vector<float>{-1.5, 2});
     CHECK(stored.at("size/of").to_vector<float>() == std::vector<float>{1.5, 2});
   }
+  CHECK(graft("run two.onnx --input wide.npy --output y.npy") == 2);
+  CHECK_THAT(err(), ContainsSubstring("has 2 outputs"));
+  CHECK_FALSE(exists(path() / "y.npy"));
+}
+
+TEST_CASE_METHOD(ModelSite, "graft run writes npy to a file of that name") {
+  REQUIRE(graft("run m.onnx --input x.npy --output y.safetensors") == 0);
+  const Tensor y = graft::io::read_safetensors(path() / "y.safetensors").tensors.begin()->second;
+  for (const std::string file : {"y.npy", "Y.NPY"}) {
+    REQUIRE(graft("run m.onnx --input x.npy --output " + file) == 0);
+    CHECK(graft::io::read_npy(path() / file).to_vector<float>() == y.to_vector<float>());
+  }
 }
 
 TEST_CASE_METHOD(ModelSite, "a missing, misnamed or misshapen input says what the model expects") {
