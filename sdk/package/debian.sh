@@ -4,13 +4,13 @@
 # shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
 {
   build_packages=(
-    cmake g++ ninja-build
+    cmake g++ make ninja-build
     libboost-program-options-dev libdlpack-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
     libprotozero-dev
   )
   data_packages=(dataset-fashion-mnist)
   test_packages=(
-    catch2 ccache clang-19 dpkg-dev file git libopenblas-dev make pkgconf
+    catch2 ccache clang-19 dpkg-dev file git libopenblas-dev pkgconf
     libopenmpi-dev openmpi-bin
     libonnx-testdata libpng-dev libstb-dev
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd

@@ -16,6 +16,10 @@ void calling_an_operation() {
 #include <README_1.inc>
 }
 
+void multiplying() {
+#include <tensors_1.inc>
+}
+
 void configuring() {
 #include <configuration_1.inc>
 }
