@@ -99,6 +99,14 @@ TEST_CASE("cheap work on one array is done again by each reader, and not stored"
   CHECK(scaled.program(rows, rows).steps().size() == 3);
 }
 
+TEST_CASE("a product has one value for all its readers") {
+  const Array lowest = compile(runtime_on({"native"}), [](const Array& x) {
+    const Array y = x * 0.3;
+    return min(y + -min(y, 1, true), 1);
+  })(reshape(arange(64 * 256, DType::f32), {64, 256}) + 1);
+  CHECK(lowest.to_vector<float>() == Floats(64, 0));
+}
+
 TEST_CASE("a Map runs with the one that it reads, if it waits for nothing else") {
   const auto function = compile(runtime_on({"reference"}), [](const Array& x, const Array& y) {
     const Array shared = x / y;

@@ -24,7 +24,10 @@ bool is_cheap(const Graph& graph, const Group& group) {
     return term.operation->as<Rearrangement>() == nullptr ||
            element_count(graph.terms[term.inputs[0]].shape) >= element_count(term.shape);
   };
-  return !group.product && group.outputs.size() == 1 &&
+  // A product may fuse with a sum in one reader and not in another, which would give it two values.
+  const auto* last = graph.terms[group.members.back()].operation->as<Elementwise>();
+  const bool is_product = last != nullptr && last->opcode == Opcode::multiply;
+  return !group.product && group.outputs.size() == 1 && !is_product &&
          std::ranges::all_of(group.members,
                              [&](TermId id) { return is_arithmetic(graph.terms[id]); }) &&
          std::ranges::count_if(group.inputs, fills_its_shape) == 1 &&
