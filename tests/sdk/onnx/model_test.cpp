@@ -102,8 +102,12 @@ TEST_CASE("an opened model reads its large weights when they are needed, or says
   CHECK(session.run(inputs).at("y").to_vector<float>() == expected);
   CHECK(!used.weights()[0].tensor().is_current(runtime.backend("native")));
 
+  const bool is_replaced = GENERATE(false, true);
   for (const auto& path : {file, data}) {
-    folder.write(path, std::string(file_size(path), '\0'));
+    const auto other = folder.write(is_replaced ? folder.path() / "twin" : path,
+                                    std::string(file_size(path), '\0'));
+    last_write_time(other, last_write_time(path));
+    rename(other, path);
   }
   CHECK(session.run(inputs).at("y").to_vector<float>() == expected);
   CHECK(just_written.weights()[0].to_vector<float>() == twos);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <span>
@@ -18,13 +19,15 @@ class KeptFile {
   void read(std::uint64_t offset, std::span<std::byte> target) const;
 
  private:
-  /// What a change alters.
+  /// What a change alters. Archives and build systems give different files one size and time of
+  /// writing, so it has the file's identity too.
   struct Stamp {
     explicit Stamp(const std::filesystem::path& path);
     friend bool operator==(const Stamp&, const Stamp&) = default;
 
-    std::uintmax_t size;
-    std::filesystem::file_time_type time;
+    std::uint64_t device = 0, inode = 0;
+    std::int64_t size = 0;
+    std::chrono::nanoseconds written{}, changed{};  ///< Since the system clock's epoch.
   };
 
   std::filesystem::path path_;
