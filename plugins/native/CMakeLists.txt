@@ -72,9 +72,9 @@ endfunction()
 graft_native_target(Scalar HWY_COMPILE_ONLY_SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # With its default tuning, GCC keeps spare addresses in vector registers, and fetching them back
-  # takes slots from the multiplications.
+  # takes slots from the multiplications. CPUs that cannot prefetch for writing ignore the request.
   set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp
-    PROPERTIES COMPILE_OPTIONS -mtune=skylake-avx512)
+    PROPERTIES COMPILE_OPTIONS "-mtune=skylake-avx512;-mprfchw")
   graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
   graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
   graft_native_target(Avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)

@@ -2,12 +2,54 @@
 
 namespace graft::native {
 
+Contraction DirectConvolution::Image::contraction(ConvolutionGeometry geometry) const {
+  if (unfolded) {
+    const std::size_t last = layout.rank() - 1 - kSpatial;
+    geometry.params.window.stride[last] = 1;
+    geometry.params.window.dilation[last] = layout.strides[1] / geometry.w.shape.back();
+  }
+  return geometry.contraction(layout);
+}
+
+DirectConvolution::Image DirectConvolution::unfolded_image(const ConvolutionGeometry& geometry,
+                                                           const Machine& machine) {
+  const Operand& x = geometry.x;
+  const Window& window = geometry.params.window;
+  const std::size_t last = x.rank() - 1;
+  const Index taps = geometry.w.shape[last];
+  const Index width = geometry.y.shape[last];
+  Layout view{x.dtype,
+              {x.shape[0], x.shape[1], taps},
+              {x.strides[0], x.strides[1],
+               stride_times(x.strides[last], window.dilation[last - kSpatial], taps)}};
+  for (std::size_t axis = kSpatial; axis < last; ++axis) {
+    view.shape.push_back(x.shape[axis]);
+    view.strides.push_back(x.strides[axis]);
+  }
+  view.shape.push_back(width);
+  view.strides.push_back(stride_times(x.strides[last], window.stride[last - kSpatial], width));
+
+  Shape shape = x.shape;
+  shape[last] = width;
+  Layout layout = Layout::dense(x.dtype, shape);
+  layout.strides[0] *= taps;
+  layout.strides[1] *= taps;
+  // Whole lines move quickly while the second cache holds them.
+  const bool is_quick =
+      view.strides.back() == 1 && view.size() * bytes_of(x.dtype) <= machine.l2_bytes;
+  constexpr double kCall = 1000;
+  return {layout, true, kCall + (is_quick ? 0.2 : 1) * static_cast<double>(view.size()), view};
+}
+
 DirectConvolution::Image DirectConvolution::choose_image(const ConvolutionGeometry& geometry,
                                                          const Machine& machine) {
   const Operand& x = geometry.x;
   const Shape padded = geometry.padded_shape();
   std::vector<Image> images;
   if (padded == x.shape) images.push_back({x, false, 0});
+  if (padded == x.shape && geometry.pass != Pass::data_gradient && geometry.w.shape.back() > 1) {
+    images.push_back(unfolded_image(geometry, machine));
+  }
   for (const Axes& order : {channels_last(x.rank()), Axes::iota(x.rank())}) {
     // A copy waits for memory, and takes about twice as long if it transposes.
     const double cycles_each = x.is_dense(order) ? 0.5 : 1;
@@ -15,7 +57,7 @@ DirectConvolution::Image DirectConvolution::choose_image(const ConvolutionGeomet
                       cycles_each * static_cast<double>(element_count(padded))});
   }
   for (Image& image : images) {
-    image.cycles += choose_mapping(geometry.contraction(image.layout), machine).cycles;
+    image.cycles += choose_mapping(image.contraction(geometry), machine).cycles;
   }
   return *std::ranges::min_element(images, {}, &Image::cycles);
 }
@@ -40,8 +82,13 @@ DirectConvolution::DirectConvolution(const ConvolutionGeometry& geometry, const 
 DirectConvolution::DirectConvolution(const ConvolutionGeometry& geometry, const Image& image,
                                      const Machine& machine, const OptionalEpilogue& epilogue)
     : writes_x_(geometry.pass == Pass::data_gradient),
-      product_(geometry.contraction(image.layout), machine, epilogue) {
+      product_(image.contraction(geometry), machine, epilogue) {
   const Operand& x = geometry.x;
+  if (const std::optional<Layout>& view = image.unfolded) {
+    copy_ = MapKernel::copy(*view, Layout::dense(x.dtype, view->shape), machine);
+    copy_bytes_ = round_up(view->size() * bytes_of(x.dtype), kCacheLine);
+    return;
+  }
   if (!writes_x_) {
     zero_padding(geometry, image.layout, machine);
   } else if (!geometry.tiles_exactly()) {

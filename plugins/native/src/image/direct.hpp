@@ -28,6 +28,11 @@ class DirectConvolution : public ConvolutionMethod {
     Layout layout;
     bool is_copy;
     double cycles;
+    /// The copy may hold a plane for each tap of the last axis, whose lines are as long as y's and
+    /// so join into one. Then this is the view of x to copy, and `layout` has its dense strides.
+    std::optional<Layout> unfolded{};
+
+    Contraction contraction(ConvolutionGeometry geometry) const;
   };
   /// A part of the image to set to zero, and where it starts in bytes.
   struct Zeroing {
@@ -35,6 +40,7 @@ class DirectConvolution : public ConvolutionMethod {
     Index offset;
   };
 
+  static Image unfolded_image(const ConvolutionGeometry& geometry, const Machine& machine);
   static Image choose_image(const ConvolutionGeometry& geometry, const Machine& machine);
   DirectConvolution(const ConvolutionGeometry& geometry, const Image& image, const Machine& machine,
                     const OptionalEpilogue& epilogue);

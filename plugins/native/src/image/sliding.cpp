@@ -142,8 +142,9 @@ void Sliding::list_runs() {
   const bool backward = staged().pass == Pass::data_gradient;
   const SlidingWindow window = routines_.window;
   const Index spacing = backward && !window.scatters ? std::min(stride, width) : 1;
-  source_step_ = source_.strides[axis] *
-                 (backward ? 1 : std::min(stride / window.stride, source_.shape[axis]));
+  const bool reads_neighbours = backward || window.taps > 1;
+  source_step_ =
+      reads_neighbours ? source_.strides[axis] : stride_times(source_.strides[axis], stride, width);
   result_step_ = result_.strides[axis] * spacing;
   const Index length =
       round_up(even_size(divide_up(width, spacing), kMaxRunPixels), window.scatters ? stride : 1);

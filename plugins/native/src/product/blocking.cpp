@@ -44,6 +44,7 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
   size_blocks(mapping, constant_b, machine.floats(contraction.dtype), machine);
   arrange_strips(mapping, machine.floats(contraction.dtype), machine);
   share_out(mapping, contraction, machine);
+  lead_stores(mapping, contraction, machine);
   if (!mapping.packs_b) {
     group_matrices(mapping, machine.floats(contraction.dtype), machine);
     return;
@@ -114,6 +115,22 @@ void Blocking::group_matrices(const Mapping& mapping, const FloatRoutines& float
   if (mapping.form != Form::outer || mapping.batch.size() != 1 || !is_small) return;
   const Index b_bytes = b_panel * floats.bytes;
   matrix_group = std::clamp<Index>(machine.l1_bytes / 4 / b_bytes, 1, kMostMatrices);
+}
+
+/// In a network, lines of c often lie in another core's cache, from an earlier layer.
+void Blocking::lead_stores(const Mapping& mapping, const Contraction& contraction,
+                           const Machine& machine) {
+  // Longer sums leave their stores enough time.
+  constexpr Index kShortSteps = 32;
+  // About the time that a line takes from the furthest core.
+  constexpr Index kStripsAhead = 2;
+  const Index row_bytes =
+      mapping.columns.count() * mapping.columns.lanes * bytes_of(contraction.dtype);
+  if (step_count > kShortSteps || task_count() == 1 || contraction.overlapping ||
+      volume(mapping.rows) * row_bytes <= machine.l2_bytes / 2 || mapping.rows.empty()) {
+    return;
+  }
+  c_lead = kStripsAhead * mapping.tile_rows * mapping.rows.back().strides[kC];
 }
 
 void Blocking::share_out(const Mapping& mapping, const Contraction& contraction,

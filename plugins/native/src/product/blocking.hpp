@@ -38,6 +38,7 @@ struct Blocking {
   bool packs_a, prefetches_c;
   bool fetches_rows_of_b;  ///< Whether tiles fetch what the next block will pack.
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
+  Index c_lead = 0;        ///< As in a Strip.
   Index matrix_group = 1;  ///< How many matrices, each a tile wide, one strip passes through.
   Index splits, batch_parts = 1, row_parts = 1, column_parts = 1;
 
@@ -46,6 +47,7 @@ struct Blocking {
                    const Machine& machine);
   void arrange_strips(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void group_matrices(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
+  void lead_stores(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
   void share_out(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
 };
 

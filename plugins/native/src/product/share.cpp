@@ -31,8 +31,8 @@ Cut first_tile(Index part, Index strips, const Mapping& mapping, const Blocking&
   const Index width = std::min(mapping.tile_columns, vectors - tile * mapping.tile_columns);
   const Index strip = (before - tile * strips * mapping.tile_columns + width / 2) / width;
   // A part of a column reads all its b, which a few strips would not repay.
-  if (4 * strip < strips) return {tile, 0};
-  return 4 * strip > 3 * strips ? Cut{tile + 1, 0} : Cut{tile, strip};
+  if (8 * strip < strips) return {tile, 0};
+  return 8 * strip > 7 * strips ? Cut{tile + 1, 0} : Cut{tile, strip};
 }
 
 }  // namespace

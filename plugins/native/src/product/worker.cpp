@@ -54,6 +54,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
   strip_.steps = tables_.steps;
   strip_.skip = mapping_.depth.lanes - mapping_.depth.ragged_lanes();
   strip_.alpha = plan.alpha;
+  strip_.c_lead = blocking_.c_lead;
   strip_.prefetches = blocking_.prefetches_c;
 }
 

@@ -107,7 +107,8 @@ struct Strip {
   Index whole_steps;  ///< In a dot tile, the steps after these ignore their first `skip` lanes.
   Index skip;
   double alpha, beta;
-  bool prefetches;       ///< Whether to ask early for what is added to the sums.
+  bool prefetches;  ///< Whether to ask early for what is added to the sums.
+  Index c_lead;  ///< How far past each tile to claim the lines of c for writing. 0 is not at all.
   const Ending* ending;  ///< Null, unless alpha is 1 and beta is 0 or 1.
   Index first_row;       ///< Of all rows.
   /// Memory that later strips will read, which wide outer tiles fetch while they multiply: a line

@@ -118,6 +118,8 @@ class Tile {
         if (adds) prefetch(static_cast<const T*>(strip.c), strip, columns);
         if (terms.residual) prefetch(terms.residual, strip, columns);
       }
+      if (kForm == Form::outer && strip.c_lead != 0)
+        prefetch<true>(static_cast<const T*>(strip.c) + strip.c_lead, strip, columns);
       Tile tile(strip, columns);
       if (kFetchesInBulk && strip.pace != 0 && strip.fetches_in_bulk) {
         tile.template accumulate_fetching<kLinesOfB>(first, last, ahead, strip.pace);
@@ -152,6 +154,7 @@ class Tile {
   static constexpr bool kFetchesInBulk = kFetchesAhead && kLinesOfB > 1 && kIsTuned<T>;
 
   /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
+  template <bool kToWrite = false>
   static HWY_INLINE void prefetch(const T* c, const Strip& strip, const Place* columns) {
     constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
     GRAFT_UNROLL
@@ -159,7 +162,7 @@ class Tile {
       const T* const row = opaque(c + strip.rows[i].c);
       GRAFT_UNROLL
       for (Index j = 0; j < kColumns; j += kVectorsPerLine) {
-        __builtin_prefetch(row + columns[j].c);
+        __builtin_prefetch(row + columns[j].c, kToWrite ? 1 : 0);
       }
     }
   }
