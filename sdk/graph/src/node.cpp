@@ -154,6 +154,11 @@ bool Array::is_evaluated() const {
   return detail::operation_of<detail::Constant>(*this) != nullptr;
 }
 
+Tensor Array::only_element() const {
+  if (size() == 1) return tensor().reshape({});
+  throw ShapeError("item: an array of " + to_string(*this) + " is not one element; use to_vector");
+}
+
 const Tensor& Array::tensor() const {
   if (const auto* constant = detail::operation_of<detail::Constant>(*this)) return constant->tensor;
   const bool traced =

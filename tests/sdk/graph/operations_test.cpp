@@ -23,6 +23,7 @@ TEST_CASE_METHOD(Fixture, "operands broadcast, and a number takes on the array's
   CHECK((cast(x, DType::f16) * 2).dtype() == DType::f32);
   const std::int64_t large = (std::int64_t{1} << 62) + 1;
   CHECK(evaluate(runtime, arange(1) + large).item<std::int64_t>() == large);
+  CHECK_THROWS_WITH(Array::from<float>({2}, {1, 2}).item<float>(), ContainsSubstring("to_vector"));
 }
 
 TEST_CASE_METHOD(Fixture, "a mistake is thrown where it is written, with both shapes") {

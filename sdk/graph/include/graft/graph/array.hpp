@@ -47,12 +47,14 @@ class Array {
   /// The one element of an evaluated array.
   template <class T>
   T item() const {
-    return tensor().reshape({}).read<T>()[0];
+    return only_element().read<T>()[0];
   }
 
   const detail::Node& node() const;
 
  private:
+  Tensor only_element() const;
+
   std::shared_ptr<const detail::Node> node_;
 };
 
