@@ -24,10 +24,11 @@ class Linker {
     for (std::size_t i = 0; i < computations_.size(); ++i) {
       links.push_back(link_of(i));
     }
-    if (schedule_.chain.sum_lanes > 0) {
-      const Link::Address sums{.entry = static_cast<std::uint32_t>(schedule_.result)};
-      links.push_back({.kind = Link::Kind::sum, .result = sums});
-    }
+    if (schedule_.chain.sum_lanes == 0) return links;
+    const bool squares_last = links.back().kind == Link::Kind::square && !links.back().loads;
+    if (squares_last) links.pop_back();
+    links.back().use = squares_last ? Link::Use::sum_of_squares : Link::Use::sum;
+    links.back().result = {.entry = static_cast<std::uint32_t>(schedule_.result)};
     return links;
   }
 
@@ -102,7 +103,7 @@ class Linker {
     Link link{.kind = action.link,
               .held = static_cast<std::uint8_t>(action.link == Link::Kind::choose ? 1 : 0),
               .loads = true,
-              .stores = must_store(i),
+              .use = must_store(i) ? Link::Use::store : Link::Use::none,
               .result = address_of(action.result)};
     for (std::uint8_t j = 0; j < action.arity; ++j) {
       link.arguments[j] = address_of(action.arguments[j]);

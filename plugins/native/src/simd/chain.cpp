@@ -24,7 +24,7 @@ class Stretch {
       for (const Link* link = first; link != end; ++link) {
         if (link->loads) stretch.load_held(*link, link->held);
         stretch.compute(*link);
-        if (link->stores) stretch.store_held(link->result);
+        if (link->use != Link::Use::none) stretch.use_held(*link);
       }
     }
     return column;
@@ -135,17 +135,26 @@ class Stretch {
     if (chosen != link.held) load_held(link, chosen);
   }
 
-  HWY_INLINE void add_up(T* sums) {
-    const Vector<T> sum = sum_of<0, kVectors>();
+  HWY_INLINE void use_held(const Link& link) const {
+    if (link.use == Link::Use::store) return store_held(link.result);
+    const Vector<T> sum = link.use == Link::Use::sum ? sum_of<false>() : sum_of<true>();
+    T* const sums = at(link.result);
     store(offset_ == 0 ? sum : Add(sum, load(sums)), sums);
   }
 
-  template <Index kFirst, Index kCount>
+  HWY_INLINE Vector<T> term(Index i) const {
+    return is_whole(i) ? held_[i] : IfThenElseZero(mask_of(i), held_[i]);
+  }
+
+  template <bool kSquares, Index kFirst = 0, Index kCount = kVectors>
   HWY_INLINE Vector<T> sum_of() const {
     if constexpr (kCount == 1) {
-      return is_whole(kFirst) ? held_[kFirst] : IfThenElseZero(mask_of(kFirst), held_[kFirst]);
+      return kSquares ? Mul(term(kFirst), term(kFirst)) : term(kFirst);
+    } else if constexpr (kCount == 2 && kSquares) {
+      return MulAdd(term(kFirst), term(kFirst), sum_of<true, kFirst + 1, 1>());
     } else {
-      return Add(sum_of<kFirst, kCount / 2>(), sum_of<kFirst + kCount / 2, kCount / 2>());
+      constexpr Index kHalf = kCount / 2;
+      return Add(sum_of<kSquares, kFirst, kHalf>(), sum_of<kSquares, kFirst + kHalf, kHalf>());
     }
   }
 
@@ -172,7 +181,6 @@ class Stretch {
       case Kind::multiply_add:
         return link.held == 0 ? multiply_add<0, 1, 2>(link) : multiply_add<2, 0, 1>(link);
       case Kind::choose: return choose(link);
-      case Kind::sum: return add_up(at(link.result));
     }
     // clang-format on
   }

@@ -26,8 +26,10 @@ struct Link {
     maximum,
     multiply_add,  ///< Holds its first or its third.
     choose,        ///< `where`, with a condition that is the same everywhere.
-    sum,           ///< Adds up a row in one vector, its result.
   };
+
+  /// What becomes of a result, beside staying in the registers. A row's sum is one vector.
+  enum class Use : std::uint8_t { none, store, sum, sum_of_squares };
 
   /// Where a value lies: an entry of the addresses, and the bits of the offset in the row that
   /// apply to it, which are all or none.
@@ -39,7 +41,7 @@ struct Link {
   std::uint8_t held = 0;     ///< The argument that is in registers.
   std::uint8_t singles = 0;  ///< A bit for each argument of which one element stands for a row.
   bool loads = false;        ///< Whether the held argument is yet to be loaded.
-  bool stores = false;       ///< Whether more than the next link reads the result.
+  Use use = Use::none;
   std::array<Address, 3> arguments{};
   Address result{};
 };

@@ -1,6 +1,7 @@
 // Sums and extremes of a block's rows or columns.
 #pragma once
 
+#include "loops/range.hpp"
 #include "simd/elementwise.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,6 +46,13 @@ template <class Fold, class T>
 HWY_INLINE Vector<T> fold_vectors(const T* values, Index count, Index stride, Index lanes) {
   // Independent chains, which hide the operation's latency.
   constexpr Index kChains = 4;
+  if (count < 2 * kChains) {
+    Vector<T> folded = count == 0 ? splat(Fold::kIdentity) : load_first(values, lanes);
+    for (Index i = 1; i < count; ++i) {
+      folded = Fold::apply(load_first(values + i * stride, lanes), folded);
+    }
+    return folded;
+  }
   Vector<T> chains[kChains];
   GRAFT_UNROLL
   for (Vector<T>& chain : chains) {
@@ -69,7 +77,11 @@ HWY_INLINE Vector<T> fold_to_vector(const T* values, Index width) {
   const Index rest = width % kLanes<T>;
   const Vector<T> folded = fold_vectors<Fold>(values, width / kLanes<T>, kLanes<T>, kLanes<T>);
   if (rest == 0) return folded;
-  const Vector<T> tail = Fold::apply(folded, load_first(values + width - rest, rest));
+  if (!kHasMaskedMemory && width > kLanes<T>) {
+    const Vector<T> overlapping = Fold::apply(load(values + width - kLanes<T>), folded);
+    return IfThenElse(FirstN(kFull<T>, kLanes<T> - rest), folded, overlapping);
+  }
+  const Vector<T> tail = Fold::apply(load_first(values + width - rest, rest), folded);
   return IfThenElse(FirstN(kFull<T>, rest), tail, folded);
 }
 
@@ -93,12 +105,13 @@ HWY_INLINE Vector<T> fold_across(const T* vectors) {
   }
 }
 
+/// Merges each lane in `used` into the total of the same number.
 template <class Fold, class T>
-HWY_INLINE void merge_first(typename Fold::Total* totals, Vector<T> parts, Index count) {
+HWY_INLINE void merge_some(typename Fold::Total* totals, Vector<T> parts, Range used) {
   T lanes[kLanes<T>];
   store(parts, lanes);
-  if (count == kLanes<T>) return Fold::merge_lanes(totals, lanes);
-  for (Index i = 0; i < count; ++i) {
+  if (used.size() == kLanes<T>) return Fold::merge_lanes(totals, lanes);
+  for (Index i = used.first; i < used.last; ++i) {
     Fold::merge(totals[i], lanes[i]);
   }
 }
@@ -116,7 +129,7 @@ void fold_each_row(void* totals, const FoldBlock& block) {
       store(i < count ? fold_to_vector<Fold>(first + (row + i) * pitch, width) : splat<T>(0),
             vectors + i * kLanes<T>);
     }
-    merge_first<Fold, T>(total + row, fold_across<Fold, kLanes<T>>(vectors), count);
+    merge_some<Fold, T>(total + row, fold_across<Fold, kLanes<T>>(vectors), {0, count});
   }
   for (; row < rows; ++row) {
     Fold::merge(total[row], fold_row<Fold>(first + row * pitch, width));
@@ -139,7 +152,7 @@ HWY_INLINE void fold_panel(typename Fold::Total* totals, const T* values, Index 
   }
   GRAFT_UNROLL
   for (Index i = 0; i < kVectors; ++i) {
-    merge_first<Fold, T>(totals + i * kLanes<T>, folded[i], kLanes<T>);
+    merge_some<Fold, T>(totals + i * kLanes<T>, folded[i], {0, kLanes<T>});
   }
 }
 
@@ -150,14 +163,18 @@ void fold_each_column(void* totals, const FoldBlock& block) {
   const auto [values, rows, width, pitch, position] = block;
   auto* const total = static_cast<typename Fold::Total*>(totals);
   const T* const first = static_cast<const T*>(values);
+  if (width < kLanes<T>) {
+    return merge_some<Fold, T>(total, fold_vectors<Fold>(first, rows, pitch, width), {0, width});
+  }
   Index column = 0;
   for (; column + kPanel * kLanes<T> <= width; column += kPanel * kLanes<T>) {
     fold_panel<Fold, kPanel>(total + column, first + column, rows, pitch);
   }
   for (; column < width; column += kLanes<T>) {
-    const Index count = std::min(width - column, kLanes<T>);
-    merge_first<Fold, T>(total + column, fold_vectors<Fold>(first + column, rows, pitch, count),
-                         count);
+    // The last vector steps back, since loading part of one is slow without masks.
+    const Index start = std::min(column, width - kLanes<T>);
+    merge_some<Fold, T>(total + start, fold_vectors<Fold>(first + start, rows, pitch, kLanes<T>),
+                        {column - start, kLanes<T>});
   }
 }
 

@@ -165,12 +165,15 @@ void add_prologues(Trials& trials, const Axes& axes, const std::string& where) {
 void add_row_variances(Trials& trials) {
   for (const Shape& shape :
        {Shape{19, 129}, {19, 147}, {19, 171}, {19, 197}, {19, 251}, {701, 301}}) {
-    Draft draft(shape);
-    const MapValue x = draft.input(DType::f32, {});
-    const MapValue deviation = x - draft.input(DType::f32, {}, Shape{shape[0], 1});
-    draft.output(deviation * deviation);
-    add(trials, kSum, {"variance_" + label_of(shape), shape, {1}, kDense}, draft,
-        Accuracy::of_sum(shape[1]));
+    for (const bool squares : {true, false}) {
+      Draft draft(shape);
+      const MapValue x = draft.input(DType::f32, {});
+      const MapValue deviation = x - draft.input(DType::f32, {}, Shape{shape[0], 1});
+      draft.output(squares ? deviation * deviation : MapValue::apply(Opcode::abs, {deviation}));
+      add(trials, kSum,
+          {(squares ? "variance_" : "deviation_") + label_of(shape), shape, {1}, kDense}, draft,
+          Accuracy::of_sum(shape[1]));
+    }
   }
 }
 
