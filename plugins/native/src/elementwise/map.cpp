@@ -45,13 +45,13 @@ MapKernel MapKernel::zero(const Layout& target, const Machine& machine) {
 }
 
 std::size_t MapKernel::workspace_bytes() const {
-  return schedule_.buffer_bytes * (task_count_ == 1 ? 1 : host_.thread_count());
+  return slots_bytes(schedule_.buffer_bytes, task_count_ == 1 ? 1 : host_.thread_count());
 }
 
 void MapKernel::run(const Call& call) const {
   host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
     Evaluator evaluator(schedule_, tiling_, call.buffers,
-                        workspace_of(call) + slot * schedule_.buffer_bytes);
+                        workspace_of(call) + slot * slot_pitch(schedule_.buffer_bytes));
     const Range boxes = Range{0, box_count_}.part(task, task_count_);
     Box box;
     for (Index index = boxes.first; index < boxes.last; ++index) {

@@ -110,13 +110,13 @@ ReduceKernel::ReduceKernel(const Expression& expression, const Problem& problem,
 }
 
 std::size_t ReduceKernel::workspace_bytes() const {
-  return slots_offset_ + slot_bytes_ * (task_count_ == 1 ? 1 : host_.thread_count());
+  return slots_offset_ + slots_bytes(slot_bytes_, task_count_ == 1 ? 1 : host_.thread_count());
 }
 
 void ReduceKernel::run(const Call& call) const {
   std::byte* const slots = workspace_of(call) + slots_offset_;
   host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
-    run_task(call, task, slots + slot * slot_bytes_);
+    run_task(call, task, slots + slot * slot_pitch(slot_bytes_));
   });
   if (split_count_ == 1) return;
   Box box;

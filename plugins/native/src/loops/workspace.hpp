@@ -14,6 +14,17 @@ constexpr Index in_odd_lines(Index bytes) {
   return (divide_up(bytes, kCacheLine) | 1) * kCacheLine;
 }
 
+/// How far apart to put threads' slots of this size. A prefetcher runs on to the end of a page, and
+/// would keep taking lines from the thread that writes the next slot.
+constexpr Index slot_pitch(Index bytes) {
+  constexpr Index kPage = 4096;
+  return bytes == 0 ? 0 : bytes + kPage;
+}
+
+constexpr Index slots_bytes(Index bytes, Index slots) {
+  return (slots - 1) * slot_pitch(bytes) + bytes;
+}
+
 /// Lays out the parts of a workspace, each on cache lines of its own.
 class WorkspaceLayout {
  public:

@@ -193,14 +193,15 @@ RecurrenceKernel::Stream RecurrenceKernel::stream_of(const Problem& problem, std
 }
 
 std::size_t RecurrenceKernel::workspace_bytes() const {
-  return stages_.buffer_bytes * (task_count_ == 1 ? 1 : host_.thread_count());
+  return slots_bytes(stages_.buffer_bytes, task_count_ == 1 ? 1 : host_.thread_count());
 }
 
 void RecurrenceKernel::run(const Call& call) const {
   host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
     const Range strips = Range{0, strip_count_}.part(task, task_count_);
     for (Index number = strips.first; number < strips.last; ++number) {
-      Strip(*this, call, workspace_of(call) + slot * stages_.buffer_bytes, number).run();
+      Strip(*this, call, workspace_of(call) + slot * slot_pitch(stages_.buffer_bytes), number)
+          .run();
     }
   });
 }
