@@ -56,6 +56,8 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
     packing = Packing::each_call;
   } else {
     packing = Packing::by_block;
+    first_strip_packs = mapping.form == Form::outer && mapping.has_rows_of_b() && !holds_b &&
+                        is_wide_tile(mapping.tile_rows - 1, mapping.tile_columns);
   }
 }
 
@@ -75,11 +77,13 @@ void Blocking::size_blocks(const Mapping& mapping, bool constant_b, const FloatR
   // With more strips than this, packing is too small a part of the work to be worth hiding.
   constexpr Index kFewStrips = 48;
   fetches_rows_of_b = mapping.packs_b && !constant_b && large_b && strip_count <= kFewStrips &&
-                      !mapping.has_far_steps(kA, floats.bytes) && mapping.depth.nest.size() == 1 &&
-                      mapping.b_columns.size() == 1 && mapping.b_columns[0].strides[kB] == 1;
+                      !mapping.has_far_steps(kA, floats.bytes) && mapping.has_rows_of_b();
+
   // The block that is being fetched shares the cache with the one in use.
   const bool fetches = fetches_rows_of_b || (constant_b && large_b);
-  const Index room = machine.l2_bytes / (fetches ? 4 : 2);
+  Index room = machine.l2_bytes / (fetches ? 4 : 2);
+  // Nothing hides the wait for the first block of weights, so it is small where that would show.
+  if (constant_b && strip_count <= kFewStrips) room = machine.l2_bytes / 16;
   const Index fitting_tiles = room / (block_steps * step_bytes);
   block_tiles = std::clamp<Index>(fitting_tiles, 1, kMaxVectors / mapping.tile_columns);
   block_tiles = std::min(block_tiles, tile_count);

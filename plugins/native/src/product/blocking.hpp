@@ -36,6 +36,8 @@ struct Blocking {
   /// Whether it is a panel of b that stays in the first cache, while a block's strips pass it.
   bool holds_b;
   bool packs_a, prefetches_c;
+  /// Whether a block's first strip packs it, with stores that the multiplications hide.
+  bool first_strip_packs = false;
   bool fetches_rows_of_b;  ///< Whether tiles fetch what the next block will pack.
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
   Index c_lead = 0;        ///< As in a Strip.

@@ -62,6 +62,11 @@ struct Mapping {
 
   /// Whether an operand's steps lie so far apart that they crowd into few sets of the cache.
   bool has_far_steps(std::size_t operand, Index element_bytes) const;
+  /// Whether b is packed from a plain matrix, in which each step is a run of all the columns.
+  bool has_rows_of_b() const {
+    return depth.nest.size() == 1 && columns.nest.size() == 1 && b_columns.size() == 1 &&
+           b_columns[0].strides[kB] == 1;
+  }
   /// The batch without the axes along which b repeats.
   Nest b_batch() const;
 };

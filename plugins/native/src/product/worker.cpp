@@ -144,13 +144,26 @@ const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::b
   if (tiles != listed_tiles_) list_columns(tiles);
   if (depth_block != listed_depth_block_) list_steps(depth_block);
   if (blocking_.packing == Blocking::Packing::by_block) {
-    if (std::exchange(packed_from_, b) != b || !is_listed) {
-      packer_.pack(tiles, depth_block, packed_b_, b);
-    }
+    if (std::exchange(packed_from_, b) != b || !is_listed) pack_b(tiles, depth_block, b);
     return packed_b_;
   }
   if (blocking_.packing == Blocking::Packing::none) return b;
   return b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
+}
+
+/// Leaves the tiles whose vectors are all whole to the first strip, if that packs.
+void Worker::pack_b(Range tiles, Index depth_block, const std::byte* b) {
+  Range rest = tiles;
+  if (blocking_.first_strip_packs) {
+    const Index width = mapping_.tile_columns * floats_.lanes;
+    const Index step = mapping_.depth.nest[0].strides[kB];
+    const Index offset = blocking_.steps_of(depth_block).first * step + tiles.first * width;
+    rest.first = std::min(tiles.last, mapping_.columns.run / width);
+    strip_.unpacked = {b + offset * floats_.bytes, step, rest.first - tiles.first};
+  }
+  if (rest.size() == 0) return;
+  const Index skipped = (rest.first - tiles.first) * blocking_.b_panel;
+  packer_.pack(rest, depth_block, packed_b_ + skipped * floats_.bytes, b);
 }
 
 /// Has this block's strips fetch the next block of b, which may be as far as main memory.
@@ -205,7 +218,8 @@ void Worker::multiply_strips(Range strips, Range tiles) {
     strip_.columns = tables_.columns + tiles.first * width;
     strip_.tile_count = whole_tiles;
     floats_.tile(mapping_.form, height, width)(strip_);
-    strip_.ahead += strip_.tile_pace * whole_tiles;
+    const bool has_packed = std::exchange(strip_.unpacked.tile_count, 0) > 0;
+    if (!has_packed) strip_.ahead += strip_.tile_pace * whole_tiles;
     if (strip_.ahead >= fetch_end_) strip_.pace = 0;
     if (spare_columns > 0) {
       strip_.columns += whole_tiles * width;

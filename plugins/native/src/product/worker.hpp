@@ -58,6 +58,7 @@ class Worker {
   void list_a_lanes(Range strips);
   void list_columns(Range tiles);
   const std::byte* block_of_b(Range tiles, Index depth_block, const std::byte* b);
+  void pack_b(Range tiles, Index depth_block, const std::byte* b);
   void fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips);
   void multiply_matrix(const Share& share, const std::byte* a, const std::byte* b, Sequel sequel);
   void fetch_next_group(Index strip, const Operands& next);

@@ -92,6 +92,13 @@ struct Ending {
   double least = -kUnbounded, most = kUnbounded;  ///< Results are clamped to these, NaN apart.
 };
 
+/// Rows of a matrix, from which wide tiles take b and pack it as they go.
+struct Unpacked {
+  const void* first;
+  Index step;        ///< From row to row.
+  Index tile_count;  ///< How many of a strip's first tiles do so. Their columns are consecutive.
+};
+
 /// A row of register tiles: c[row + column] = beta * c[row + column] + alpha * the sum over steps
 /// of a[row + column + step] * b[column + step]. Results are stored one by one, so they may
 /// overlap.
@@ -116,6 +123,7 @@ struct Strip {
   const std::byte* ahead;
   Index pace, tile_pace;
   bool fetches_in_bulk;  ///< Whether each step fetches as many lines as it reads of b.
+  Unpacked unpacked;
 };
 using StripRoutine = void (*)(const Strip& strip);
 
@@ -129,6 +137,9 @@ enum class Form {
 inline constexpr Index kMaxLanes = 16;
 inline constexpr Index kMaxTileRows = 10;
 inline constexpr Index kMaxTileColumns = 4;
+
+/// Whether an outer tile has slots to spare, in which to fetch ahead or to pack.
+constexpr bool is_wide_tile(Index rows, Index columns) { return columns > 1 && rows > 2; }
 
 /// Routines by their tile's columns and rows, each less one. Null where registers would run out.
 using TileFamily = std::array<std::array<StripRoutine, kMaxTileRows>, kMaxTileColumns>;

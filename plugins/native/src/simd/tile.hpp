@@ -112,23 +112,14 @@ class Tile {
     const bool adds = strip.beta != 0;
     const bool spills = strip.alpha != 1 || (adds && strip.beta != 1) ||
                         (!kEndsInRegisters && strip.ending != nullptr);
-    const std::byte* ahead = strip.ahead;
-    for (Index left = strip.tile_count; left > 0; --left, columns += kColumns) {
-      if (kForm == Form::outer && strip.prefetches) {
-        if (adds) prefetch(static_cast<const T*>(strip.c), strip, columns);
-        if (terms.residual) prefetch(terms.residual, strip, columns);
-      }
-      if (kForm == Form::outer && strip.c_lead != 0)
-        prefetch<true>(static_cast<const T*>(strip.c) + strip.c_lead, strip, columns);
+    for (Index number = 0; number < strip.tile_count; ++number, columns += kColumns) {
+      if constexpr (kForm == Form::outer) prefetch_results(strip, columns, adds, terms.residual);
       Tile tile(strip, columns);
-      if (kFetchesInBulk && strip.pace != 0 && strip.fetches_in_bulk) {
-        tile.template accumulate_fetching<kLinesOfB>(first, last, ahead, strip.pace);
-      } else if (kFetchesAhead && strip.pace != 0) {
-        tile.template accumulate_fetching<1>(first, last, ahead, strip.pace);
+      if constexpr (kIsWide) {
+        tile.accumulate_wide(strip, number);
       } else {
         tile.template accumulate<false>(first, last_whole, 0);
       }
-      ahead += strip.tile_pace;
       if constexpr (kForm == Form::dot) {
         tile.template accumulate<true>(last_whole, last, strip.skip);
         tile.store_elements(strip, columns);
@@ -148,10 +139,7 @@ class Tile {
   /// The other tiles end by way of memory, which spares the time to compile this for each shape.
   static constexpr bool kEndsInRegisters = kIsTuned<T>;
 
-  /// Small tiles have no slot to spare for one more load.
-  static constexpr bool kFetchesAhead = kForm == Form::outer && kColumns > 1 && kRows > 2;
-  static constexpr Index kLinesOfB = kColumns * sizeof(V) / 64;
-  static constexpr bool kFetchesInBulk = kFetchesAhead && kLinesOfB > 1 && kIsTuned<T>;
+  static constexpr bool kIsWide = kForm == Form::outer && is_wide_tile(kRows, kColumns);
 
   /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
   template <bool kToWrite = false>
@@ -165,6 +153,14 @@ class Tile {
         __builtin_prefetch(row + columns[j].c, kToWrite ? 1 : 0);
       }
     }
+  }
+
+  static HWY_INLINE void prefetch_results(const Strip& strip, const Place* columns, bool adds,
+                                          const T* residual) {
+    const T* const c = static_cast<const T*>(strip.c);
+    if (strip.prefetches && adds) prefetch(c, strip, columns);
+    if (strip.prefetches && residual) prefetch(residual, strip, columns);
+    if (strip.c_lead != 0) prefetch<true>(c + strip.c_lead, strip, columns);
   }
 
   HWY_INLINE Tile(const Strip& strip, const Place* columns) {
@@ -200,12 +196,49 @@ class Tile {
       }
       GRAFT_UNROLL
       for (Index i = 0; i < kRows; ++i) {
-        const V a = kForm == Form::outer ? splat(a_[i][step->a]) : read(a_[i] + step->a);
-        GRAFT_UNROLL
-        for (Index j = 0; j < kColumns; ++j) {
-          sums_[i][j] = MulAdd(a, b[j], sums_[i][j]);
-        }
+        multiply_row(i, kForm == Form::outer ? splat(a_[i][step->a]) : read(a_[i] + step->a), b);
       }
+    }
+  }
+
+  /// For the tile with this number in its strip.
+  HWY_INLINE void accumulate_wide(const Strip& strip, Index number) {
+    constexpr Index kLinesOfB = kColumns * sizeof(V) / 64;
+    const Step* const first = strip.steps;
+    const Step* const last = first + strip.step_count;
+    const std::byte* const ahead = strip.ahead + number * strip.tile_pace;
+    if (number < strip.unpacked.tile_count) {
+      const T* const source = static_cast<const T*>(strip.unpacked.first);
+      accumulate_packing(first, last, source + number * kColumns * kLanes<T>, strip.unpacked.step);
+    } else if (strip.pace == 0) {
+      accumulate<false>(first, last, 0);
+    } else if (kIsTuned<T> && kLinesOfB > 1 && strip.fetches_in_bulk) {
+      accumulate_fetching<kLinesOfB>(first, last, ahead, strip.pace);
+    } else {
+      accumulate_fetching<1>(first, last, ahead, strip.pace);
+    }
+  }
+
+  HWY_INLINE void accumulate_packing(const Step* step, const Step* end, const T* source,
+                                     Index source_step) {
+    for (T* packed = const_cast<T*>(b_[0]); step != end; ++step, source += source_step) {
+      V b[kColumns];
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; ++j, packed += kLanes<T>) {
+        b[j] = load_once(source + j * kLanes<T>);
+        store(b[j], packed);
+      }
+      GRAFT_UNROLL
+      for (Index i = 0; i < kRows; ++i) {
+        multiply_row(i, splat(a_[i][step->a]), b);
+      }
+    }
+  }
+
+  HWY_INLINE void multiply_row(Index i, V a, const V* b) {
+    GRAFT_UNROLL
+    for (Index j = 0; j < kColumns; ++j) {
+      sums_[i][j] = MulAdd(a, b[j], sums_[i][j]);
     }
   }
 

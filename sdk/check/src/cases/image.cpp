@@ -67,6 +67,16 @@ Sliding random_sliding(int number, std::int64_t channels, Random& random) {
   return sliding;
 }
 
+/// One with enough channels to fill vectors: in a single group, a few, or very many.
+Layer random_wide_layer(int number, Random& random) {
+  const std::int64_t width = std::array{36, 14, 3, 1}[number % 4];
+  const std::int64_t groups = std::max<std::int64_t>(random.whole(17, 35) / width, 1);
+  const auto draw = [&] { return groups * random.whole((width + 1) / 2, width); };
+  Layer layer{random_sliding(number, draw(), random), draw(), groups};
+  layer.coverage = kDense;
+  return layer;
+}
+
 std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
   const Window same = window_of(1, 1);
   std::vector<Layer> all{{{"3x3", kEverything, {2, 5, 9, 11}, {3, 3}, same}, 7}};
@@ -135,6 +145,9 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
     const std::int64_t groups = random.chance(0.6) ? 1 : random.whole(2, 3);
     const std::int64_t channels = groups * random.whole(1, 6);
     all.push_back({random_sliding(i, channels, random), groups * random.whole(1, 9), groups});
+  }
+  for (int i = kRandomWindows; i < kRandomWindows * 3 / 2; ++i) {
+    all.push_back(random_wide_layer(i, random));
   }
   return all;
 }
