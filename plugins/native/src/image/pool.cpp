@@ -92,15 +92,18 @@ void Pooling::choose_tasks(Index taps, const Machine& machine) {
 }
 
 std::size_t Pooling::workspace_bytes() const {
-  return std::max(slot_bytes_ * host_.thread_count(), zero_ ? zero_->workspace_bytes() : 0);
+  return std::max(
+      static_cast<std::size_t>(slots_bytes(slot_bytes_, static_cast<Index>(host_.thread_count()))),
+      zero_ ? zero_->workspace_bytes() : 0);
 }
 
 void Pooling::run(const plugin::Call& call) const {
   if (zero_) run_on(*zero_, workspace_of(call), call.data<void>(kDx));
   host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
     const Range share = Range{0, dimensions_[shared_axis_].positions}.part(task, task_count_);
-    visit_regions(call, share,
-                  reinterpret_cast<PoolOffsets*>(workspace_of(call) + slot * slot_bytes_));
+    visit_regions(
+        call, share,
+        reinterpret_cast<PoolOffsets*>(workspace_of(call) + slot * slot_pitch(slot_bytes_)));
   });
 }
 

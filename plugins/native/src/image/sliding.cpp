@@ -226,7 +226,7 @@ void Sliding::pack_weights(std::byte* packed, const std::byte* w) const {
 
 Index Sliding::scratch_bytes() const {
   if (has_constant_weights()) return 0;
-  return (sums_filters() ? shares_ : 1) * round_up(vectors_.weight_bytes(), kCacheLine);
+  return slots_bytes(round_up(vectors_.weight_bytes(), kCacheLine), sums_filters() ? shares_ : 1);
 }
 
 void Sliding::compute(const Restaging::Addresses& operands, const Ending& ending,
@@ -244,7 +244,7 @@ void Sliding::compute(const Restaging::Addresses& operands, const Ending& ending
 
 void Sliding::sum_filter_gradient(const Restaging::Addresses& operands, std::byte* scratch) const {
   const auto sums_of = [&](Index share, Index vector) {
-    return scratch + share * round_up(vectors_.weight_bytes(), kCacheLine) +
+    return scratch + share * slot_pitch(round_up(vectors_.weight_bytes(), kCacheLine)) +
            vector * vectors_.vector_bytes();
   };
   machine_.host.parallel_for(blocks_ * shares_, [&](Index task, std::size_t /*slot*/) {

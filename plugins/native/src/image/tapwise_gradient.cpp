@@ -90,7 +90,7 @@ void TapwiseFilterGradient::share_out() {
 }
 
 Index TapwiseFilterGradient::scratch_bytes() const {
-  return slot_.size() * static_cast<Index>(machine_.host.thread_count());
+  return slots_bytes(slot_.size(), static_cast<Index>(machine_.host.thread_count()));
 }
 
 void TapwiseFilterGradient::compute(const Restaging::Addresses& operands, const Ending& /*ending*/,
@@ -100,7 +100,7 @@ void TapwiseFilterGradient::compute(const Restaging::Addresses& operands, const 
         Range{0, staged().x.shape[1]}.part(index % channel_parts_, channel_parts_);
     const Range panels = panels_.part(index / channel_parts_, filter_parts_);
     for (Index panel = panels.first; panel < panels.last; ++panel) {
-      do_panel({channels, panel, scratch + slot * slot_.size()}, operands);
+      do_panel({channels, panel, scratch + slot * slot_pitch(slot_.size())}, operands);
     }
   });
 }

@@ -56,7 +56,7 @@ WinogradFilterGradient::Matrices WinogradFilterGradient::reserve(Index elements)
 }
 
 Index WinogradFilterGradient::scratch_bytes() const {
-  return slot_.size() * static_cast<Index>(machine_.host.thread_count());
+  return slots_bytes(slot_.size(), static_cast<Index>(machine_.host.thread_count()));
 }
 
 void WinogradFilterGradient::compute(const Restaging::Addresses& operands, const Ending& /*ending*/,
@@ -64,7 +64,7 @@ void WinogradFilterGradient::compute(const Restaging::Addresses& operands, const
   machine_.host.parallel_for(channel_parts_ * filter_parts_, [&](Index index, std::size_t slot) {
     const Task task{Range{0, staged().x.shape[1]}.part(index / filter_parts_, channel_parts_),
                     panels_.part(index % filter_parts_, filter_parts_),
-                    scratch + slot * slot_.size()};
+                    scratch + slot * slot_pitch(slot_.size())};
     // Lanes past the last filter are multiplied too, and subnormal leftovers would be slow.
     if (staged().y.shape[1] % floats_.lanes != 0) {
       std::memset(factors_.at(task.slot, 0), 0, points_ * factors_.point_bytes);

@@ -32,14 +32,15 @@ Product::Product(const Contraction& contraction, const Machine& machine,
   }
   if (plan_.mapping.stages_c) plan_finish(contraction, machine);
   const bool packs_each_call = plan_.blocking.packing == Blocking::Packing::each_call;
-  const bool parallel = plan_.blocking.task_count() > 1;
+  const Index slots =
+      plan_.blocking.task_count() > 1 ? static_cast<Index>(host_.thread_count()) : 1;
   WorkspaceLayout layout;
   partial_offset_ = layout.reserve(split_bytes_ * plan_.blocking.splits);
   packed_offset_ = layout.reserve(packs_each_call ? packed_bytes() : 0);
-  slots_offset_ = layout.reserve(std::max({slot_bytes_ * (parallel ? host_.thread_count() : 1),
-                                           add_splits_ ? add_splits_->workspace_bytes() : 0,
-                                           store_ ? store_->workspace_bytes() : 0,
-                                           epilogue_ ? epilogue_->workspace_bytes() : 0}));
+  slots_offset_ = layout.reserve(std::max(
+      {static_cast<std::size_t>(slots_bytes(slot_bytes_, slots)),
+       add_splits_ ? add_splits_->workspace_bytes() : 0, store_ ? store_->workspace_bytes() : 0,
+       epilogue_ ? epilogue_->workspace_bytes() : 0}));
   workspace_bytes_ = layout.size();
 }
 
@@ -126,7 +127,7 @@ void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operand
   const Ending ending = ending_ ? ending_->bound_to(epilogue_operands) : Ending{};
   const bool follows = epilogue_ && epilogue_->follows_tiles();
   host_.parallel_for(plan_.blocking.task_count(), [&](Index task, std::size_t slot) {
-    std::byte* const own = slots + slot * slot_bytes_;
+    std::byte* const own = slots + slot * slot_pitch(slot_bytes_);
     Worker worker(plan_, own);
     if (!follows) {
       worker.multiply(task, operands, split_bytes_, {ending_ ? &ending : nullptr});
