@@ -21,6 +21,7 @@ class Linker {
 
   std::vector<Link> links() const {
     std::vector<Link> links;
+    links.reserve(computations_.size());
     for (std::size_t i = 0; i < computations_.size(); ++i) {
       links.push_back(link_of(i));
     }
@@ -105,11 +106,11 @@ class Linker {
               .loads = true,
               .use = must_store(i) ? Link::Use::store : Link::Use::none,
               .result = address_of(action.result)};
-    for (std::uint8_t j = 0; j < action.arity; ++j) {
+    for (std::size_t j = 0; j < action.arity; ++j) {
       link.arguments[j] = address_of(action.arguments[j]);
       if (is_single(action.arguments[j])) link.singles |= 1U << j;
       if (link.loads && i > 0 && action.arguments[j] == computations_[i - 1].result) {
-        link.held = j;
+        link.held = static_cast<std::uint8_t>(j);
         link.loads = false;
       }
     }

@@ -99,9 +99,9 @@ class Stretch {
       const Vector<T> own = held_[i];
       const Vector<T> first = Operation::kArity > 1 ? vector_of<kIsSingleP>(p, i) : own;
       const Vector<T> second = Operation::kArity > 2 ? vector_of<kIsSingleQ>(q, i) : own;
-      held_[i] = Operation::apply(kHeld == 0 ? own : first,
-                                  kHeld == 1 ? own : (kHeld == 0 ? first : second),
-                                  kHeld == 2 ? own : second);
+      if constexpr (kHeld == 0) held_[i] = Operation::apply(own, first, second);
+      if constexpr (kHeld == 1) held_[i] = Operation::apply(first, own, second);
+      if constexpr (kHeld == 2) held_[i] = Operation::apply(first, second, own);
     }
   }
 

@@ -51,8 +51,9 @@ struct Tables {
   /// 2^(j / 8), twice over for wider vectors. Each one's bits are less what shifting the
   /// exponent into place will add to them for j.
   static constexpr auto kEighths = [] {
-    constexpr std::array kPowers{0x1p0F,        0x1.172b84p0F, 0x1.306fep0F,  0x1.4bfdaep0F,
-                                 0x1.6a09e6p0F, 0x1.8ace54p0F, 0x1.ae89fap0F, 0x1.d5818ep0F};
+    constexpr std::array kPowers{
+        1.0F,          0x1.172b84p0F, 0x1.306fep0F, 0x1.4bfdaep0F, std::numbers::sqrt2_v<float>,
+        0x1.8ace54p0F, 0x1.ae89fap0F, 0x1.d5818ep0F};
     std::array<std::uint32_t, 16> entries{};
     for (std::uint32_t j = 0; j < entries.size(); ++j) {
       entries[j] = std::bit_cast<std::uint32_t>(kPowers[j % 8]) - ((j % 8) << 20);

@@ -46,7 +46,9 @@ template <class Fold, class T>
 HWY_INLINE Vector<T> fold_vectors(const T* values, Index count, Index stride, Index lanes) {
   // Independent chains, which hide the operation's latency.
   constexpr Index kChains = 4;
-  if (count < 2 * kChains) {
+  // So few fit in the processor's window beside the next row's, which hides it as well.
+  constexpr Index kFew = 20;
+  if (count < kFew) {
     Vector<T> folded = count == 0 ? splat(Fold::kIdentity) : load_first(values, lanes);
     for (Index i = 1; i < count; ++i) {
       folded = Fold::apply(load_first(values + i * stride, lanes), folded);

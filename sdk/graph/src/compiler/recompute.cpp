@@ -38,8 +38,9 @@ bool is_cheap(const Graph& graph, const Group& group) {
 std::optional<Group> recomputing(const Graph& graph, const Group& cheap, const Group& reader) {
   const Term& last = graph.terms[reader.members.back()];
   const auto* computation = last.operation->as<Computation>();
-  const bool takes_more = computation != nullptr && !reader.product &&
-                          (computation->map_length() > 0 || last.operation->as<TakesPrologue>());
+  const bool takes_more =
+      computation != nullptr && !reader.product &&
+      (computation->map_length() > 0 || last.operation->as<TakesPrologue>() != nullptr);
   if (!takes_more || last.backend != graph.terms[cheap.members.back()].backend) return std::nullopt;
   return united(graph, cheap, reader, reader.outputs);
 }

@@ -81,7 +81,7 @@ std::shared_ptr<const detail::Operation> shared_operation(Opcode opcode) {
 
 // An uncompiled graph is built anew at each call, and each copy of an Array is an atomic count.
 Array elementwise(Opcode opcode, std::vector<Array> inputs) {
-  std::array<DType, 3> dtypes{};
+  std::array<DType, 3> dtypes{DType::f32, DType::f32, DType::f32};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (is_half(inputs[i].dtype())) inputs[i] = detail::widened(inputs[i]);
     dtypes[i] = inputs[i].dtype();
