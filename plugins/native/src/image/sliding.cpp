@@ -43,6 +43,13 @@ Layout wanted_weights(const ConvolutionGeometry& geometry) {
   return geometry.pass == Pass::filter_gradient ? Layout::dense(w.dtype, w.shape) : w;
 }
 
+std::vector<Index> sorted_rows(std::span<const SlidingTap> taps) {
+  std::vector<Index> rows(taps.size());
+  std::ranges::transform(taps, rows.begin(), &SlidingTap::source);
+  std::ranges::sort(rows);
+  return rows;
+}
+
 Index floor_to_power_of_two(Index count) {
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(count, 1)));
 }
@@ -126,11 +133,8 @@ void Sliding::list_lines() {
   for (std::size_t i = 0; i < line_parts_.size(); ++i) {
     Part& line = line_parts_[i];
     const Part& next = line_parts_[std::min(i + 1, line_parts_.size() - 1)];
-    for (const SlidingTap& tap : next.taps) {
-      if (std::ranges::count(line.taps, tap.source, &SlidingTap::source) == 0) {
-        line.ahead.push_back(tap.source);
-      }
-    }
+    std::ranges::set_difference(sorted_rows(next.taps), sorted_rows(line.taps),
+                                std::back_inserter(line.ahead));
     lines_.push_back({line.result, next.result, line.taps, line.ahead});
   }
 }
@@ -183,9 +187,9 @@ void Sliding::share_out() {
   const Index most_blocks = vectors_.spread() == Spread::own ? 1 : vectors_.count();
   blocks_ = floor_to_power_of_two(std::min(2 * vectors_.weight_bytes() / room, most_blocks));
 
-  const double cycles =
-      static_cast<double>(result_.size() / result_.shape[1]) *
-      static_cast<double>(vectors_.weight_bytes() / floats_.bytes / floats_.lanes);
+  const Index pixels = result_.size() / result_.shape[1];
+  const Index weights = vectors_.weight_bytes() / floats_.bytes / floats_.lanes;
+  const double cycles = static_cast<double>(pixels) * static_cast<double>(weights);
   if (!sums_filters()) {
     shares_ = divide_up(machine_.task_count(cycles), blocks_);
     return;

@@ -20,7 +20,7 @@ bool TapwiseFilterGradient::suits(const ConvolutionGeometry& geometry, const Mac
   // Fewer leave a tap's tiles too low.
   constexpr Index kLeastChannels = 12;
   // The direct method may lay its vectors along the channels, but pays about this for its copies.
-  constexpr double kCopying = 0.8;
+  constexpr double kCopying = 0.7;
   const Shape& w = geometry.w.shape;
   if (geometry.pass != Pass::filter_gradient || w.size() != 4 || geometry.params.groups != 1) {
     return false;
@@ -44,7 +44,8 @@ TapwiseFilterGradient::TapwiseFilterGradient(const ConvolutionGeometry& geometry
       block_lines_(even_size(line_count_, divide_up(kBlockPixels, geometry.y.shape[3]))),
       panels_({block_lines_ * geometry.y.shape[3], 0}, geometry.y.shape[1], floats_) {
   share_out();
-  fetches_ = machine.is_far(geometry.image_bytes()) && staged().x.is_dense(channels_last(4));
+  // Far steps are slow from any cache but a core's own.
+  fetches_ = geometry.image_bytes() > 4 * machine.l2_bytes && staged().x.is_dense(channels_last(4));
   const Index channels = divide_up(geometry.x.shape[1], channel_parts_);
   for (Index channel = 0; channel < channels; ++channel) {
     rows_.push_back({channel, 0, channel * tap_count_ * panels_.width(), 0, 1});

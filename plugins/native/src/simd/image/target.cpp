@@ -28,6 +28,7 @@ template <class T, Spread kSpread>
 constexpr auto kSliding = [] {
   using W = SlidingWindow;
   constexpr W kAny{1, 1};
+  // NOLINTBEGIN(modernize-avoid-c-style-cast): it takes the substituted kSpread for a cast.
   if constexpr (kIsTuned<T> && kSpread == Spread::own) {
     return with_windows<T, kSpread, kAny, W{3, 1}, W{3, 2}, W{3, 2, true}, W{5, 1}, W{5, 2},
                         W{7, 1}>();
@@ -40,6 +41,7 @@ constexpr auto kSliding = [] {
   } else {
     return with_windows<T, kSpread>();
   }
+  // NOLINTEND(modernize-avoid-c-style-cast)
 }();
 
 template <class T>
