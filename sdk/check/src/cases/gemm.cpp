@@ -55,7 +55,7 @@ std::vector<Product> products_for(DType dtype) {
     // Weights that outgrow a core's caches, for few rows; then short sums with many results, on
     // rows that are a page apart if a is transposed.
     for (const Shape& sizes :
-         {Shape{5, 700, 810}, Shape{19, 700, 810}, Shape{100, 330, 70}, Shape{1024, 520, 9}}) {
+         {Shape{5, 700, 810}, Shape{45, 700, 810}, Shape{100, 330, 70}, Shape{1024, 520, 9}}) {
       all.push_back({sizes, kTuned});
     }
   }
