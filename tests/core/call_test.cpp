@@ -47,6 +47,9 @@ TEST_CASE_METHOD(AsyncRuntime, "a managed call prepares once for each problem, w
     call_with(size);
   }
   call_with(1);
+  call_with(99);
+  CHECK(events["prepare"] == 100);
+  call_with(10);
   CHECK(events["prepare"] == 101);
 }
 

@@ -10,6 +10,10 @@ namespace {
 // Enough for the distinct layers of a large network, and short enough to search in order.
 constexpr std::size_t kCachedKernels = 64;
 
+// Most handles meet only a few problems. Keeping the first for good spares their calls a lock and
+// a reference count, which are half of a short call's time.
+constexpr std::size_t kPinnedKernels = 4;
+
 constexpr std::string_view kRemedy =
     "Add a backend that does to \"backends\", or to the "
     "capability's route; `graft capabilities` shows which do.";
@@ -43,12 +47,19 @@ struct AnyHandle::State {
 
   void remember(std::shared_ptr<const detail::PreparedKernel> kernel) {
     const std::lock_guard lock(mutex);
+    if (const std::size_t count = pinned_count; count < pinned.size()) {
+      pinned[count] = std::move(kernel);
+      pinned_count.store(count + 1, std::memory_order_release);
+      return;
+    }
     if (kernels.size() == kCachedKernels) kernels.erase(kernels.begin());
     kernels.push_back(std::move(kernel));
   }
 
   const CapabilityInfo& capability;
   const std::vector<Backend> backends;
+  std::array<std::shared_ptr<const detail::PreparedKernel>, kPinnedKernels> pinned;
+  std::atomic<std::size_t> pinned_count{0};
   std::mutex mutex;
   std::vector<std::shared_ptr<const detail::PreparedKernel>> kernels;  ///< The latest used is last.
 };
@@ -75,6 +86,12 @@ Backend AnyHandle::choose(const AnyProblem& problem) const {
 }
 
 void AnyHandle::call(std::span<const std::byte> params, TensorList tensors) const {
+  const std::size_t count = state_->pinned_count.load(std::memory_order_acquire);
+  for (const auto& kernel : std::span(state_->pinned).first(count)) {
+    if (!kernel->is_for(params, tensors)) continue;
+    kernel->run(tensors, true);
+    return;
+  }
   if (const auto kernel = state_->find(params, tensors)) {
     kernel->run(tensors, true);
   } else {

@@ -58,12 +58,14 @@ Allocation::~Allocation() {
   }
 }
 
-std::shared_ptr<Allocation> allocate_briefly(std::size_t bytes) {
+std::shared_ptr<Allocation> allocate_tightly(std::size_t bytes) {
   if (bytes < kHugePage) return std::make_shared<Allocation>(nullptr, bytes);
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::size_t room = bytes + kHugePage;
+  void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) refuse(bytes);
+  const std::shared_ptr<void> owner(memory, [room](void* pages) { munmap(pages, room); });
+  if (!std::align(kHugePage, bytes, memory, room)) refuse(bytes);
   madvise(memory, bytes, MADV_HUGEPAGE);
-  const std::shared_ptr<void> owner(memory, [bytes](void* pages) { munmap(pages, bytes); });
   return std::make_shared<Allocation>(memory, bytes, owner);
 }
 

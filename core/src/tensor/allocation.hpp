@@ -37,9 +37,9 @@ class Allocation {
   void* host_block_ = nullptr;  ///< What to free, if the memory is the host's and not borrowed.
 };
 
-/// Host memory for a moment's use, between allocations that last. From malloc, a large block would
-/// leave its pages in the gaps that align those, and add a quarter to a model's memory.
-std::shared_ptr<Allocation> allocate_briefly(std::size_t bytes);
+/// Host memory for weights, which takes only its own pages and gives them back. Large blocks from
+/// malloc would leave pages in the gaps that align them, and add a quarter to a model's memory.
+std::shared_ptr<Allocation> allocate_tightly(std::size_t bytes);
 
 /// Workspaces for one backend's kernels: as many as there have been calls at once.
 class WorkspacePool {

@@ -69,7 +69,7 @@ Copy Storage::lend_host() {
     sync_host();
     return host_;
   }
-  Copy loan{.block = allocate_briefly(bytes_)};
+  Copy loan{.block = allocate_tightly(bytes_)};
   source_({loan.address(), bytes_});
   return loan;
 }
@@ -212,7 +212,8 @@ Binding Storage::packed(Instance& backend, const graft_packing& packing, const V
            other.copy.block->size() == packing.bytes && other.backend.lock().get() == &backend;
   });
   if (entry == packed_.end()) {
-    Copy copy{.block = std::make_shared<Allocation>(backend.space(), packing.bytes),
+    Copy copy{.block = backend.space() ? std::make_shared<Allocation>(&backend, packing.bytes)
+                                       : allocate_tightly(packing.bytes),
               .current = true};
     const Copy plain = source_ && may_sync && !backend.space()
                            ? lend_host()

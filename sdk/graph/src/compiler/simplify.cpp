@@ -65,16 +65,20 @@ class Simplifier {
       const auto* inner = at(in[0]).operation->as<Elementwise>();
       if (inner && inner->opcode == opcode) return at(in[0]).inputs[0];
     } else if (opcode == Opcode::cast && is_half(term.dtype)) {
-      // A float32 holds every half, so the way there and back changes none.
-      const Term& wide = at(in[0]);
-      const auto* inner = wide.operation->as<Elementwise>();
-      const bool returns = inner && inner->opcode == opcode && wide.dtype == DType::f32 &&
-                           at(wide.inputs[0]).dtype == term.dtype;
-      if (returns) return wide.inputs[0];
+      return half_before_widening(term);
     } else if (opcode == Opcode::where && (in[1] == in[2] || literal(in[0]))) {
       return literal(in[0]) == 0.0 ? in[2] : in[1];
     }
     return std::nullopt;
+  }
+
+  /// A float32 holds every half, so the way there and back changes none.
+  std::optional<TermId> half_before_widening(const Term& narrowing) const {
+    const Term& wide = at(narrowing.inputs[0]);
+    const auto* inner = wide.operation->as<Elementwise>();
+    if (!inner || inner->opcode != Opcode::cast || wide.dtype != DType::f32) return std::nullopt;
+    if (at(wide.inputs[0]).dtype != narrowing.dtype) return std::nullopt;
+    return wide.inputs[0];
   }
 
   /// Only a power of two has an exact reciprocal.
