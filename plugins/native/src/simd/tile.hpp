@@ -67,6 +67,9 @@ HWY_NOINLINE void store_spilled(const Strip& strip, const Place* columns, const 
 template <class T, bool kMasks>
 class Column {
  public:
+  // NOLINTNEXTLINE(modernize-use-equals-default): a defaulted one would lack NEON's target options.
+  HWY_INLINE Column() {}
+
   HWY_INLINE void set(const Place& place) {
     offset_ = place.c;
     if constexpr (kMasks) {
