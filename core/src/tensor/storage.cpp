@@ -48,12 +48,12 @@ void Storage::sync_host() {
   if (host_.current) return;
   if (failure_) std::rethrow_exception(failure_);
   // A second device's copy is made through the host's, so a stale host leaves at most one current.
-  const auto source = std::ranges::find_if(devices_, &Copy::current);
+  const auto device = std::ranges::find_if(devices_, &Copy::current);
   if (source_) {
     allocate(nullptr);
     source_({host_address(), bytes_});
-  } else if (source != devices_.end()) {
-    download(*source);
+  } else if (device != devices_.end()) {
+    download(*device);
   } else if (bytes_ == 0) {
     allocate(nullptr);
   } else {

@@ -10,7 +10,8 @@ namespace graft::nn {
 namespace {
 
 Array contiguous_array(Tensor tensor) {
-  return Array(tensor.layout().contiguous() ? std::move(tensor) : tensor.clone());
+  tensor = tensor.contiguous();
+  return Array(std::move(tensor));  // An Array copies a tensor that anything else still holds.
 }
 
 Array gather(const Array& all, std::span<const std::size_t> examples) {
