@@ -44,6 +44,7 @@ graft_add_plugin(native
   src/streams/offers.cpp
   src/streams/restaging.cpp
   src/streams/scan.cpp
+  src/streams/sorting.cpp
   src/streams/taps.cpp
   src/streams/windows.cpp)
 target_include_directories(graft-native PRIVATE src)

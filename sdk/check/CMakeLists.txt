@@ -13,6 +13,7 @@ graft_add_library(check SHARED
   src/cases/recurrence.cpp
   src/cases/reduce.cpp
   src/cases/softmax.cpp
+  src/cases/sorting.cpp
   src/child.cpp
   src/compare.cpp
   src/examiner.cpp

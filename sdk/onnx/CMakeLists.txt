@@ -23,7 +23,6 @@ graft_add_library(onnx SHARED
   src/operators/scatter.cpp
   src/operators/sequences.cpp
   src/operators/shapes.cpp
-  src/operators/sorting.cpp
   src/operators/table.cpp
   src/operators/window.cpp
   src/reader/external_data.cpp

@@ -13,6 +13,7 @@
 #include "recurrence.hpp"
 #include "reduce.hpp"
 #include "softmax.hpp"
+#include "sorting.hpp"
 #include "windows.hpp"
 
 namespace graft::reference {
@@ -52,7 +53,7 @@ struct Reference : plugin::Backend {
     plugin::offer<MapKernel, ReduceKernel, ScanKernel, GatherKernel, ScatterKernel>(*this);
     plugin::offer<ThenEpilogue<FusedGemm, InFloat64<Gemm, gemm>>>(*this);
     plugin::offer<ThenEpilogue<FusedConvolution, InFloat64<Convolution, convolution>>>(*this);
-    plugin::offer<RecurrenceKernel>(*this);
+    plugin::offer<ArgsortKernel, RecurrenceKernel>(*this);
   }
 
   template <class C, auto Compute>

@@ -310,6 +310,10 @@ SIZE(graft_scatter_params, 16);
 FIELD(graft_scatter_params, axis, 0, 8);
 FIELD(graft_scatter_params, accumulate, 8, 8);
 
+SIZE(graft_argsort_params, 16);
+FIELD(graft_argsort_params, axis, 0, 8);
+FIELD(graft_argsort_params, descending, 8, 8);
+
 SIZE(graft_fused_gemm_params, 2064);
 FIELD(graft_fused_gemm_params, epilogue, 0, 2064);
 

@@ -14,6 +14,7 @@
 #include <graft/capabilities/pool.hpp>
 #include <graft/capabilities/recurrence.hpp>
 #include <graft/capabilities/reduce.hpp>
+#include <graft/capabilities/sorting.hpp>
 
 namespace graft {
 
@@ -27,6 +28,6 @@ using Catalogue =
                    Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
                    ConvolutionFilterGradient, MaxPool, MaxPoolGradient, AveragePool,
                    AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im, Map, Reduce, Scan, Gather,
-                   Scatter, FusedGemm, FusedConvolution, Recurrence, AllReduce, Broadcast>;
+                   Scatter, Argsort, FusedGemm, FusedConvolution, Recurrence, AllReduce, Broadcast>;
 
 }  // namespace graft

@@ -1,8 +1,10 @@
 // The innermost loops of what is bound by memory and not by arithmetic: BLAS but Gemm, sums over
-// windows, Lrn, scans and indexing. Like Routines, there is a table for each instruction set.
+// windows, Lrn, scans, indexing and sorting. Like Routines, there is a table for each instruction
+// set.
 #pragma once
 
 #include <graft/capabilities/reduce.hpp>
+#include <limits>
 
 #include "simd/routines.hpp"
 
@@ -83,6 +85,23 @@ struct Picks {
 };
 using PickRoutine = void (*)(const Picks& picks, void* table, const void* indices, void* picked);
 
+/// An element of a row that is being sorted. The least key comes first.
+struct Ranked {
+  std::int64_t key, position;
+};
+
+/// Goes along a row, and keeps the elements whose keys are at most `bound` until it has no room.
+struct Sieve {
+  Index length;
+  bool descending;
+  Ranked* kept;  ///< Has `room` and kSieveOverflow more, for the rest of a vector.
+  Index room;
+  Index next = 0, count = 0;
+  std::int64_t bound = std::numeric_limits<std::int64_t>::max();
+};
+inline constexpr Index kSieveOverflow = 16;
+using SiftRoutine = void (*)(const void* x, Sieve& sieve);
+
 /// The routines for one of float32 and float64.
 struct FloatStreams {
   UpdateRoutine axpy, scal, swap;
@@ -99,6 +118,8 @@ struct StreamRoutines {
   PickRoutine (*gather)(DType dtype, DType indices);
   /// `table` is `updates`, or float64 for float32.
   PickRoutine (*scatter)(DType table, DType updates, DType indices);
+  /// For floats, and integers of 64 bits.
+  SiftRoutine (*sift)(DType dtype);
 
   const FloatStreams& floats(DType dtype) const { return dtype == DType::f32 ? f32 : f64; }
 };

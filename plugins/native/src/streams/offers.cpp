@@ -5,6 +5,7 @@
 #include "streams/indexing.hpp"
 #include "streams/lrn.hpp"
 #include "streams/scan.hpp"
+#include "streams/sorting.hpp"
 #include "streams/vectors.hpp"
 #include "streams/windows.hpp"
 
@@ -22,7 +23,7 @@ void offer_streams(Machine& machine) {
   plugin::offer<GlobalMeanKernel, MeanKernel, GlobalMeanGradientKernel, MeanGradientKernel>(
       machine);
   plugin::offer<LrnKernel<Lrn>, LrnKernel<LrnGradient>>(machine);
-  plugin::offer<ScanKernel, GatherKernel, ScatterKernel>(machine);
+  plugin::offer<ScanKernel, GatherKernel, ScatterKernel, ArgsortKernel>(machine);
 }
 
 }  // namespace graft::native

@@ -19,6 +19,7 @@ void add_window_trials(Trials& trials);
 void add_lrn_trials(Trials& trials);
 void add_scan_trials(Trials& trials);
 void add_indexing_trials(Trials& trials);
+void add_sorting_trials(Trials& trials);
 void add_collective_trials(Trials& trials);
 void add_fused_trials(Trials& trials);
 void add_recurrence_trials(Trials& trials);
@@ -27,7 +28,8 @@ inline constexpr void (*kGenerators[])(Trials&) = {
     add_activation_trials, add_softmax_trials,  add_gemm_trials,       add_convolution_trials,
     add_pool_trials,       add_map_trials,      add_random_map_trials, add_reduce_trials,
     add_collective_trials, add_blas_trials,     add_window_trials,     add_lrn_trials,
-    add_scan_trials,       add_indexing_trials, add_fused_trials,      add_recurrence_trials};
+    add_scan_trials,       add_indexing_trials, add_sorting_trials,    add_fused_trials,
+    add_recurrence_trials};
 
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();

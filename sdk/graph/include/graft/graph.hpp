@@ -17,6 +17,7 @@
 #include <graft/graph/products.hpp>
 #include <graft/graph/random.hpp>
 #include <graft/graph/reductions.hpp>
+#include <graft/graph/sorting.hpp>
 #include <graft/graph/symbolic.hpp>
 #include <graft/graph/typed.hpp>
 #include <graft/graph/views.hpp>

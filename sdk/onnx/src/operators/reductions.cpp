@@ -1,6 +1,5 @@
 #include <limits>
 
-#include "operators/sorting.hpp"
 #include "operators/table.hpp"
 
 namespace graft::onnx::detail {
@@ -68,17 +67,10 @@ Array running(const Node& node) {
 
 /// Always sorted, which is one of the orders that `sorted = 0` allows.
 Values top(const Node& node) {
-  const Array& x = node[0];
-  const std::int64_t axis = node.integer("axis", -1);
   const Integers k = node.listed("k", 1).value_or(Integers{});
-  expect(k.size() == 1 && k[0] >= 0 && k[0] <= x.extent(axis),
-         "k must be one number, from 0 to the axis's extent");
-  const Array last = swapaxes(x, axis, -1);
-  const Array rows = reshape(last, {size_between(last, 0, x.rank() - 1), x.extent(axis)});
-  const Array first = first_in_order(rows, k[0], node.flag("largest", true));
-  const Shape shape = joined(last.shape().subrange(0, x.rank() - 1), {k[0]});
-  const Array indices = swapaxes(reshape(first, shape), axis, -1);
-  return {take_along_axis(x, indices, axis), indices};
+  expect(k.size() == 1, "k must be one number");
+  const Top best = top_k(node[0], k[0], node.integer("axis", -1), node.flag("largest", true));
+  return {best.values, best.positions};
 }
 
 constexpr std::string_view kOver = "axes keepdims noop_with_empty_axes";

@@ -4,8 +4,6 @@
 
 #include <graft/graph.hpp>
 
-#include "operators/sorting.hpp"
-
 namespace graft::onnx::detail {
 namespace {
 
@@ -25,7 +23,7 @@ Array scatter_rows(const Array& table, const Array& rows, const Array& updates,
   if (count == 0) return table;
   if (reduction == "add") return scatter_add(table, listed, given);
 
-  const Array order = squeeze(first_in_order(expand_dims(listed, 0), listed.size(), false), 0);
+  const Array order = argsort(listed);
   const Array targets = take(listed, order);
   const Array place = arange(count);
   Array values = take(given, order);

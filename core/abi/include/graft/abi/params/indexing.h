@@ -19,4 +19,9 @@ typedef struct graft_scatter_params {
   uint64_t accumulate GRAFT_DEFAULT(0); /* 1 adds to what y holds; 0 starts from zeros. */
 } graft_scatter_params;
 
+typedef struct graft_argsort_params {
+  int64_t axis GRAFT_DEFAULT(-1);
+  uint64_t descending GRAFT_DEFAULT(0); /* 1 puts the largest first. */
+} graft_argsort_params;
+
 #endif

@@ -1,12 +1,13 @@
-// Which elements meet never depends on the data, so all of this runs on any backend.
-#include "operators/sorting.hpp"
-
+// Argsort's lowering. Which elements meet never depends on the data, so it runs on any backend.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <graft/graph.hpp>
 
-namespace graft::onnx::detail {
+#include "operations/call.hpp"
+
+namespace graft {
+namespace detail {
 namespace {
 
 // Up to this length, comparing every pair in one kernel is quicker than a network's dozens.
@@ -87,8 +88,7 @@ Array leader(const Array& x, bool descending) {
   return where(all(isnan(x), -1), NAN, min(where(isnan(x), INFINITY, x), -1));
 }
 
-}  // namespace
-
+/// The positions of the first `count` elements of each row of a matrix.
 Array first_in_order(const Array& rows, std::int64_t count, bool descending) {
   const auto [height, length] = std::pair(rows.extent(0), rows.extent(1));
   if (height == 0 || count == 0) return zeros({height, count}, DType::i64);
@@ -108,4 +108,55 @@ Array first_in_order(const Array& rows, std::int64_t count, bool descending) {
   return sorted(take_along_axis(rows, positions, 1), positions, count, descending);
 }
 
-}  // namespace graft::onnx::detail
+/// The shape of x, with `count` along the axis.
+Shape shortened(const Array& x, std::int64_t axis, std::int64_t count) {
+  Shape shape = x.shape();
+  shape[resolve_axis(axis, x.rank())] = count;
+  return shape;
+}
+
+}  // namespace
+
+template <>
+struct Rules<Argsort> : AlongAxis<Argsort> {
+  static Array lower(const Argsort::Params& params, Inputs inputs, const Shape& shape) {
+    if (inputs[0].size() == 0) return zeros(shape, DType::i64);
+    const Array x = swapaxes(inputs[0], params.axis, -1);
+    const std::int64_t count = shape[resolve_axis(params.axis, x.rank())];
+    const Array first =
+        first_in_order(reshape(x, {-1, x.extent(-1)}), count, params.descending != 0);
+    return swapaxes(reshape(first, shortened(x, -1, count)), params.axis, -1);
+  }
+};
+
+}  // namespace detail
+
+namespace {
+
+Array first_positions(const Array& x, std::int64_t count, std::int64_t axis, bool descending) {
+  const Array keys = x.dtype() == DType::boolean ? cast(x, DType::u8) : detail::widened(x);
+  const Argsort::Params params{axis, descending ? 1U : 0U};
+  return detail::make_array(std::make_shared<detail::Call<Argsort>>(params), {keys}, DType::i64,
+                            detail::shortened(x, axis, count));
+}
+
+}  // namespace
+
+Array argsort(const Array& x, std::int64_t axis, bool descending) {
+  return detail::checked("argsort", {x},
+                         [&] { return first_positions(x, x.extent(axis), axis, descending); });
+}
+
+Array sort(const Array& x, std::int64_t axis, bool descending) {
+  return take_along_axis(x, argsort(x, axis, descending), axis);
+}
+
+Top top_k(const Array& x, std::int64_t k, std::int64_t axis, bool largest) {
+  const Array positions = detail::checked("top_k", {x}, [&] {
+    expect(k >= 0 && k <= x.extent(axis), "k must be from 0 to the axis's extent");
+    return first_positions(x, k, axis, largest);
+  });
+  return {take_along_axis(x, positions, axis), positions};
+}
+
+}  // namespace graft
