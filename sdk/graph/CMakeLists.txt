@@ -51,6 +51,7 @@ graft_add_library(graph SHARED
   src/operations/random.cpp
   src/operations/reductions.cpp
   src/operations/scans.cpp
+  src/operations/sorting.cpp
   src/operations/statistics.cpp
   src/operations/views.cpp
   src/operations/windows.cpp
@@ -70,3 +71,5 @@ target_link_libraries(graft_graph PUBLIC graft::core PRIVATE graft::scalar fmt::
 # Templates in the headers call into much of the library, so all of it is visible.
 set_target_properties(graft_graph PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(graft_graph PRIVATE -fno-semantic-interposition)
+# No loop here gains from being unrolled or vectorised, and every application loads this code.
+target_compile_options(graft_graph PRIVATE $<$<CONFIG:Release>:-O2>)
