@@ -36,6 +36,15 @@ Array array_from(const Words& words, const Array& like) {
 
 }  // namespace
 
+const Array& NamedArrays::at(const std::string& name) const {
+  if (const auto found = find(name); found != end()) return found->second;
+  std::string names;
+  for (const auto& entry : *this) {
+    names += (names.empty() ? "" : ", ") + detail::in_quotes(entry.first);
+  }
+  throw Error(fmt::format("no array is named {}; there are [{}]", detail::in_quotes(name), names));
+}
+
 class Session::State {
  public:
   State(Runtime runtime, const Model& model)

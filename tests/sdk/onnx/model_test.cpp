@@ -170,6 +170,12 @@ TEST_CASE("a wrong input says what the model expects") {
   refused({{"a", good}, {"b", full({3, 2}, 0.5)}}, "0.5");
 }
 
+TEST_CASE("a wrong name among the outputs is answered with the right ones") {
+  const onnx::NamedArrays outputs{{"boxes", ones({1})}, {"scores", ones({1})}};
+  CHECK_THROWS_WITH(outputs.at("score"),
+                    R"(no array is named "score"; there are ["boxes", "scores"])");
+}
+
 TEST_CASE("nodes may come in any order, and call the model's own functions") {
   const Bytes slope = field(1, "alpha") + field(21, "slope");
   const Bytes function = field(1, "Leak") + field(4, "in") + field(5, "out") +

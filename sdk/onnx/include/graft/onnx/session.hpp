@@ -6,7 +6,13 @@
 
 namespace graft::onnx {
 
-using NamedArrays = std::map<std::string, Array>;
+/// A model's inputs or outputs.
+struct GRAFT_API NamedArrays : std::map<std::string, Array> {
+  using map::map;
+
+  /// Throws Error, with the names that there are, if this is not one of them.
+  const Array& at(const std::string& name) const;
+};
 
 /// A model on a runtime, called by its inputs' names. It compiles once for each set of shapes, and
 /// again for each value of an input that decides a shape. Copies share the programs. Callable from
