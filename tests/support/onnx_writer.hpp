@@ -14,6 +14,8 @@ using Ints = std::vector<std::int64_t>;
 
 enum Type : std::int64_t {
   kFloat = 1,
+  kUint8 = 2,
+  kInt32 = 6,
   kInt64 = 7,
   kString = 8,
   kBool = 9,

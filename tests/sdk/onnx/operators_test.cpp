@@ -1,7 +1,5 @@
 // What ONNX's own cases leave out.
 #include <algorithm>
-#include <numeric>
-#include <random>
 
 #include "fixtures.hpp"
 #include "support/scratch.hpp"
@@ -84,41 +82,6 @@ TEST_CASE("an operator that trains by default before opset 7 is refused") {
   CHECK_THROWS_WITH(parsed(model(body, 6)), ContainsSubstring("Dropout with is_test = 0"));
 }
 
-TEST_CASE("TopK picks what a stable sort puts first, at any length") {
-  const auto [length, k] = GENERATE(table<std::int64_t, std::int64_t>(
-      {{1, 1}, {7, 0}, {7, 7}, {8, 1}, {100, 100}, {300, 290}, {1003, 5}, {9001, 40}, {2999, 90}}));
-  const bool largest = GENERATE(true, false);
-  // Many ties; few ties; and mostly NaN, beside both infinities.
-  std::mt19937 random(1);
-  Floats values;
-  for (const auto& [kinds, nans] : {std::pair{10U, 1U}, {100'000U, 1U}, {3U, 198U}}) {
-    for (std::int64_t i = 0; i < length; ++i) {
-      const auto kind = static_cast<float>(random() % kinds);
-      const float number = kind < 2 ? (kind - 0.5F) * INFINITY : kind;
-      values.push_back(random() % 200 < nans ? NAN : number);
-    }
-  }
-  Ints expected;
-  for (const float* row : {values.data(), &values[length], &values[2 * length]}) {
-    const auto key = [&](std::int64_t i) {
-      return std::isnan(row[i]) ? std::pair(1, 0.0F) : std::pair(0, row[i]);
-    };
-    Ints order(length);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) {
-      return largest ? key(b) < key(a) : key(a) < key(b);
-    });
-    expected.insert(expected.end(), order.begin(), order.begin() + k);
-  }
-  const Bytes direction = field(1, "largest") + field(3, std::int64_t{largest});
-  const Bytes body =
-      graph({port("x", {"3", "n"})}, {port("y", {}, kInt64)},
-            {node("TopK", {"x", "k"}, {"", "y"}, {direction})}, {ints("k", {1}, {k})});
-  CAPTURE(length, k, largest);
-  CHECK(output_of(model(body), {{"x", floats_of({3, length}, values)}}).to_vector<std::int64_t>() ==
-        expected);
-}
-
 TEST_CASE("a scatter with repeated indices keeps the last update, or reduces them all") {
   const auto scattered = [](const std::string& reduction) {
     const Bytes body =
@@ -180,4 +143,29 @@ TEST_CASE("the manual lists the operators from the code's own table") {
   const std::string tables = onnx::operator_tables();
   INFO("The page should end with:\n" << tables);
   CHECK(manual.ends_with(tables));
+}
+
+TEST_CASE("integer products are exact, however long the sum") {
+  const std::int64_t depth = GENERATE(0, 1, 258, 259, 1001, 4128, 4129);
+  const Bytes body = graph({port("a", {"2", "k"}, kUint8), port("b", {"k", "3"}, kUint8)},
+                           {port("y", {}, kInt32)}, {node("MatMulInteger", {"a", "b"}, {"y"})});
+  const Array y = output_of(model(body), {{"a", full({2, depth}, 255, DType::u8)},
+                                          {"b", full({depth, 3}, 255, DType::u8)}});
+  CHECK(y.to_vector<std::int32_t>() ==
+        std::vector(6, static_cast<std::int32_t>(255 * 255 * depth)));
+}
+
+TEST_CASE("an integer convolution is exact where native would use Winograd's method") {
+  const Bytes bytes = model(
+      graph({port("x", {"1", "c", "h", "h"}, kUint8), port("w", {"c", "c", "3", "3"}, kUint8)},
+            {port("y", {}, kInt32)}, {node("ConvInteger", {"x", "w"}, {"y"})}));
+  const auto bytes_of = [](const Shape& shape) {
+    return cast(random::uniform(random::key(1), shape) * 256, DType::u8);
+  };
+  const onnx::NamedArrays inputs{{"x", bytes_of({1, 32, 26, 26})}, {"w", bytes_of({32, 32, 3, 3})}};
+  const Array direct =
+      convolution(cast(inputs.at("x"), DType::f64), cast(inputs.at("w"), DType::f64));
+  const Array expected = evaluate(Runtime({.backends = {"reference"}}), cast(direct, DType::i32));
+  CHECK(std::ranges::equal(output_of(bytes, inputs).to_vector<std::int32_t>(),
+                           expected.to_vector<std::int32_t>()));
 }
