@@ -22,6 +22,7 @@ add_executable(graft-bench
   src/peers/onednn.cpp
   src/peers/openblas.cpp
   src/peers/python.cpp
+  src/process.cpp
   src/report.cpp
   src/row.cpp
   src/rows/activations.cpp
@@ -35,10 +36,11 @@ add_executable(graft-bench
   src/rows/product_gradient.cpp
   src/rows/training.cpp
   src/rows/vectors.cpp)
-target_include_directories(graft-bench PRIVATE src ${PROJECT_SOURCE_DIR}/examples)
+target_include_directories(graft-bench PRIVATE src ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(graft-bench SYSTEM PRIVATE
   ${GRAFT_ONEDNN_PREFIX}/include ${OpenBLAS_INCLUDE_DIRS})
 target_compile_definitions(graft-bench PRIVATE
+  GRAFT_BENCH_COMMAND="$<TARGET_FILE:graft>"
   GRAFT_BENCH_WORKER="${CMAKE_CURRENT_SOURCE_DIR}/python/worker.py")
 # conda-forge's oneDNN needs the newer libstdc++ that lies beside it.
 target_link_directories(graft-bench PRIVATE ${GRAFT_ONEDNN_PREFIX}/lib)
@@ -50,6 +52,7 @@ target_link_libraries(graft-bench PRIVATE
 # As flags, so that OpenMP is the one beside oneDNN too.
 target_compile_options(graft-bench PRIVATE -fopenmp)
 target_link_options(graft-bench PRIVATE -fopenmp)
+add_dependencies(graft-bench graft)
 foreach(plugin native blas opencl)
   if(TARGET graft-${plugin})
     add_dependencies(graft-bench graft-${plugin})

@@ -1,10 +1,11 @@
 #include "peers/python.hpp"
 
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <nlohmann/json.hpp>
+
+#include "process.hpp"
 
 namespace bench {
 
@@ -20,18 +21,8 @@ class PythonPeers::Worker {
       throw std::system_error(errno, std::generic_category(), "socketpair");
     }
     socket_ = ends[0];
-    std::vector<char*> arguments(command.size() + 1);
-    std::ranges::transform(command, arguments.begin(),
-                           [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    const int error =
-        posix_spawnp(&process_, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
+    process_ = spawn(std::move(command), ends[1], STDERR_FILENO);
     close(ends[1]);
-    if (error != 0) throw std::system_error(error, std::generic_category(), command[0]);
     receive();  // It has imported its library.
   }
 

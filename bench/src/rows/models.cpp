@@ -8,6 +8,8 @@
 #include <set>
 
 #include "peers/python.hpp"
+#include "process.hpp"
+#include "support/scratch.hpp"
 
 namespace bench {
 namespace {
@@ -64,6 +66,27 @@ Runner runner_for(const std::function<graft::Array()>& run) {
           }};
 }
 
+/// `graft run` as a whole process: it starts, reads the files, and writes its result to the disk.
+Runner command_runner(const Context& context, const std::string& file, const Tensors& tensors) {
+  const auto scratch = std::make_shared<const graft::test::ScratchFolder>();
+  const std::filesystem::path output = scratch->path() / "output.npy";
+  std::vector<std::string> command{GRAFT_BENCH_COMMAND,
+                                   "run",
+                                   file,
+                                   "--output",
+                                   output,
+                                   "--threads",
+                                   std::to_string(context.config.threads)};
+  const onnx::Model model = onnx::Model::open(file);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const std::filesystem::path input = scratch->path() / fmt::format("{}.npy", i);
+    graft::io::write_npy(input, tensors[i]);
+    command.insert(command.end(), {"--input", model.inputs()[i].name + "=" + input.string()});
+  }
+  return {timed([scratch, command] { run_quietly(command); }),
+          [output] { return graft::io::read_npy(output).to_vector<float>(); }};
+}
+
 /// ONNX Runtime fuses the two exporters' files differently, so it gets both.
 std::vector<Contender> peers_for(const Context& context, const std::string& stem, const char* what,
                                  const Case& work) {
@@ -79,13 +102,15 @@ void add_operator_rows(const Context& context, Rows& rows) {
   const std::filesystem::directory_iterator files(context.models / "operators");
   for (const std::filesystem::path& file :
        std::set<std::filesystem::path>(begin(files), end(files))) {
-    const auto inputs = [file] {
+    const auto inputs = [file, runtime = context.runtime] {
       const onnx::Port port = onnx::Model::open(file).inputs()[0];
       graft::Shape shape;
       for (const onnx::Dimension& axis : port.shape.value()) {
         shape.push_back(axis.size.value());
       }
-      return Tensors{random_tensor(shape, 1)};
+      const graft::Array x(random_tensor(shape, 1));
+      if (port.dtype == x.dtype()) return Tensors{x.tensor()};
+      return Tensors{graft::evaluate(runtime, cast(abs(x) * 127, port.dtype)).tensor()};
     };
     const auto set_up = [=, runtime = context.runtime] {
       return runner_for(loaded(runtime, file, inputs()));
@@ -123,11 +148,13 @@ void add_model_rows(const Context& context, Rows& rows) {
             [=] { return loaded(graft::Runtime(config), stem + ".onnx", inputs, load)(); });
       };
     };
-    rows.push_back(
-        {.name = fmt::format("ONNX {}, load and first result", work.title),
-         .graft = {{"open", starting(onnx::Model::open)}, {"load", starting(onnx::Model::load)}},
-         .peers = peers_for(context, stem, "start", work),
-         .tolerance = kTolerance});
+    const auto command = [=] { return command_runner(context, stem + ".onnx", inputs_for(work)); };
+    rows.push_back({.name = fmt::format("ONNX {}, load and first result", work.title),
+                    .graft = {{"open", starting(onnx::Model::open)},
+                              {"load", starting(onnx::Model::load)},
+                              {"graft run", command}},
+                    .peers = peers_for(context, stem, "start", work),
+                    .tolerance = kTolerance});
   }
   add_operator_rows(context, rows);
 }
