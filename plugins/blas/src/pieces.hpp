@@ -25,6 +25,7 @@ struct Span {
 
   /// One of `parts` nearly equal pieces of `total`. It may be empty.
   static Span part(Index total, Index index, Index parts) {
+    if (parts == 1) return {0, static_cast<int>(total)};
     const Index units = (total + kUnit - 1) / kUnit;
     const auto start = [&](Index i) { return std::min(units * i / parts * kUnit, total); };
     return {start(index), static_cast<int>(start(index + 1) - start(index))};
@@ -61,12 +62,15 @@ class Crew {
   void run(Index count, const Work& work) const {
     const Index tasks = std::min<Index>(size_, count);
     const Library::Turn turn(*library_, static_cast<int>(tasks));
+    if (count == 1) return work(library_->routines<T>(), 0);
     host_.parallel_for(tasks, [&](Index task, std::size_t /*slot*/) {
       for (Index piece = count * task / tasks; piece < count * (task + 1) / tasks; ++piece) {
         work(library_->routines<T>(), piece);
       }
     });
   }
+
+  const Library& library() const { return *library_; }
 
  private:
   plugin::Host host_;

@@ -38,7 +38,7 @@ class VectorKernel : public OnOpenBlas<C, VectorKernel<C>> {
     double only = 0;
     double* const parts =
         workspace_bytes() > 0 ? plugin::address_of<double>(call.workspace) : &only;
-    crew_.run<T>(blocks_, [&](const Routines<T>& blas, Index block) {
+    const auto do_block = [&](const Routines<T>& blas, Index block) {
       const Span span = Span::part(vectors_[0].count, block, blocks_);
       const Vector<T> x(call.data<T>(0), vectors_.front(), span);
       const Vector<T> y(call.data<T>(vectors_.size() - 1), vectors_.back(), span);
@@ -47,7 +47,12 @@ class VectorKernel : public OnOpenBlas<C, VectorKernel<C>> {
       } else {
         update(blas, span.count, x, y);
       }
-    });
+    };
+    if (vectors_[0].count <= kUnshared) {
+      do_block(crew_.library().template routines<T>(), 0);
+    } else {
+      crew_.run<T>(blocks_, do_block);
+    }
     if constexpr (kSums)
       *call.data<T>(vectors_.size()) = static_cast<T>(total({parts, parts + blocks_}));
   }
@@ -55,6 +60,8 @@ class VectorKernel : public OnOpenBlas<C, VectorKernel<C>> {
  private:
   // A few microseconds' work: long enough to hide a call, and short enough to share out evenly.
   static constexpr Index kBlock = 1 << 15;
+  // Up to this length OpenBLAS uses neither its threads nor its buffers, so a call needs no Turn.
+  static constexpr Index kUnshared = 10'000;
   static constexpr bool kSums = C::roles.back().access == Access::overwrite;
 
   static auto vectors_of(const Problem<C>& problem) {
