@@ -5,6 +5,7 @@ graft_add_library(kernel_source STATIC
   src/kernels/indexing.cpp
   src/kernels/lrn.cpp
   src/kernels/map.cpp
+  src/kernels/norm.cpp
   src/kernels/pool.cpp
   src/kernels/product.cpp
   src/kernels/recurrence.cpp

@@ -109,12 +109,6 @@ std::size_t scratch_bytes(const BlasGemm& gemm, DType dtype, Context& context) {
   return bytes;
 }
 
-/// The vectors of a level 1 problem, without the one number that may follow them.
-std::optional<std::vector<BlasVector>> vectors_of(std::span<const Operand> operands) {
-  const bool gives_number = operands.back().access == Access::overwrite;
-  return plugin::blas_vectors(operands.first(operands.size() - (gives_number ? 1 : 0)));
-}
-
 /// `enqueue(zero, request, n, x, y)` gets the first two arrays, each with its increment.
 template <class C, class Enqueue>
 Routine level_one(const char* name, const Problem<C>& problem, Context& context,
@@ -123,7 +117,7 @@ Routine level_one(const char* name, const Problem<C>& problem, Context& context,
     cl_mem memory;
     std::size_t offset, increment;
   };
-  const std::vector<BlasVector> vectors = *vectors_of(problem.operands);
+  const std::vector<BlasVector> vectors = *plugin::blas_vectors(problem.operands);
   return routine_of(name, problem.operands, context, [=](auto zero, Request& request) {
     const auto vector = [&](std::size_t i, std::size_t increment) {
       return Vector{request.arrays[i].memory, request.arrays[i].offset, increment};
@@ -158,7 +152,9 @@ bool fits_blas(const Problem<Gemv>& problem) {
   return BlasGemv::of(problem) && problem.x.size() <= kLongestSum;
 }
 
-bool fits_blas(std::span<const Operand> level_one) { return vectors_of(level_one).has_value(); }
+bool fits_blas(std::span<const Operand> level_one) {
+  return plugin::blas_vectors(level_one).has_value();
+}
 
 Routine routine_for(const Problem<Gemm>& problem, Context& context) {
   const BlasGemm gemm = *BlasGemm::of(problem);
@@ -235,23 +231,6 @@ Routine routine_for(const Problem<Swap>& problem, Context& context) {
                    []<class T>(T, Request& request, auto n, auto x, auto y) {
                      return clblast::Swap<T>(n, x.memory, x.offset, x.increment, y.memory, y.offset,
                                              y.increment, &request.queue, request.event);
-                   });
-}
-
-Routine routine_for(const Problem<Dot>& problem, Context& context) {
-  return level_one(
-      "CLBlast's DOT", problem, context, []<class T>(T, Request& request, auto n, auto x, auto y) {
-        const Array& result = request.arrays[2];
-        return clblast::Dot<T>(n, result.memory, result.offset, x.memory, x.offset, x.increment,
-                               y.memory, y.offset, y.increment, &request.queue, request.event);
-      });
-}
-
-Routine routine_for(const Problem<Asum>& problem, Context& context) {
-  return level_one("CLBlast's ASUM", problem, context,
-                   []<class T>(T, Request& request, auto n, auto x, auto result) {
-                     return clblast::Asum<T>(n, result.memory, result.offset, x.memory, x.offset,
-                                             x.increment, &request.queue, request.event);
                    });
 }
 

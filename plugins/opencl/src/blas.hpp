@@ -1,5 +1,5 @@
-// The BLAS family on CLBlast. What these decline goes to generated kernels, as all of Nrm2 does:
-// CLBlast's squares overflow.
+// The BLAS family on CLBlast. What these decline goes to generated kernels, as Dot, Asum and Nrm2
+// do: CLBlast's sums are slower and allocate at each call, and its squares overflow.
 #pragma once
 
 #include <functional>
@@ -31,8 +31,6 @@ Routine routine_for(const Problem<Gemv>& problem, Context& context);
 Routine routine_for(const Problem<Axpy>& problem, Context& context);
 Routine routine_for(const Problem<Scal>& problem, Context& context);
 Routine routine_for(const Problem<Swap>& problem, Context& context);
-Routine routine_for(const Problem<Dot>& problem, Context& context);
-Routine routine_for(const Problem<Asum>& problem, Context& context);
 
 template <class C>
 class OnBlas : public plugin::Implements<C> {

@@ -11,7 +11,7 @@ class OpenCl : public Context {
  public:
   explicit OpenCl(const plugin::Host& services) : Context(services) {
     Context& context = *this;
-    kernel_source::offer_as<OnBlas, Gemm, Gemv, Axpy, Dot, Asum, Scal, Swap>(context);
+    kernel_source::offer_as<OnBlas, Gemm, Gemv, Axpy, Scal, Swap>(context);
     kernel_source::Offers<CompiledPlan>::add_to(context);
   }
 };

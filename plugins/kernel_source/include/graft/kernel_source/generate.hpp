@@ -25,9 +25,11 @@ std::string objection(const Problem<C>& problem, const Target& target) {
     return objection(problem.operands, {}, target);
   }
 }
+std::string objection(const Problem<Nrm2>& problem, const Target& target);
 
 Plan generate(const Problem<Map>& problem, const Target& target);
 Plan generate(const Problem<Reduce>& problem, const Target& target);
+Plan generate(const Problem<Nrm2>& problem, const Target& target);
 Plan generate(const Problem<Scan>& problem, const Target& target);
 Plan generate(const Problem<Recurrence>& problem, const Target& target);
 Plan generate(const Problem<Gather>& problem, const Target& target);

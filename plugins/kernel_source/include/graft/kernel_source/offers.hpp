@@ -52,7 +52,7 @@ struct Offers {
 
     plugin::offer<Direct<Gemm>, plugin::AsGemm<Direct<Gemm>>>(backend);
     offer_as<AsMap, Axpy, Scal, Swap>(backend);
-    offer_as<AsReduce, Dot, Asum, Nrm2>(backend);
+    plugin::offer<AsReduce<Dot>, AsReduce<Asum>, Direct<Nrm2>, AsReduce<Nrm2>>(backend);
 
     offer_as<Direct, Convolution, ConvolutionDataGradient, ConvolutionFilterGradient, MaxPool,
              MaxPoolGradient, AveragePool, AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im>(
