@@ -50,7 +50,7 @@ class Crew {
   /// Takes on as many threads as work of about this many cycles is worth.
   Crew(const plugin::Host& host, double cycles) : host_(host) {
     // Several times what a parallel loop costs.
-    constexpr double kLeastCycles = 8000;
+    constexpr double kLeastCycles = 4000;
     const auto most = std::min<double>(host.thread_count(), library_->most_callers());
     size_ = static_cast<int>(std::clamp(cycles / kLeastCycles, 1.0, most));
   }
