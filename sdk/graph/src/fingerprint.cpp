@@ -5,16 +5,18 @@
 namespace graft::detail {
 
 std::string fingerprint_of(std::span<const Array> order, std::span<const Array> results) {
-  NodeMap<std::uint32_t> numbers;
+  NodeMap<std::uint32_t> numbers(order.size());
   std::string key;
   constexpr std::size_t kUsualNodeBytes = 56;
   key.reserve(order.size() * kUsualNodeBytes);
   const auto append_numbers = [&](std::span<const Array> arrays) {
-    append_bytes(key, arrays.size());
+    append_bytes(key, static_cast<std::uint32_t>(arrays.size()));
     for (const Array& array : arrays) {
       append_bytes(key, numbers.at(array));
     }
   };
+  const Operation* spelled = nullptr;
+  std::string spelling;
   for (std::uint32_t number = 0; const Array& array : order) {
     const Node& node = array.node();
     numbers.insert(array, number++);
@@ -22,10 +24,14 @@ std::string fingerprint_of(std::span<const Array> order, std::span<const Array> 
       append_parameter(key += '=', array.tensor());
       continue;
     }
-    const std::string attributes =
-        operation_of<Placeholder>(array) ? "" : node.operation->attributes();
-    append_bytes(key.append(node.operation->name()) += '(', attributes.size());
-    append_bytes(key += attributes, node.dtype);
+    // Long graphs repeat one operation, whose name and attributes are slow to ask for.
+    if (node.operation.get() != spelled) {
+      spelled = node.operation.get();
+      const std::string attributes = spelled->as<Placeholder>() ? "" : spelled->attributes();
+      append_bytes(spelling = spelled->name() + '(', attributes.size());
+      spelling += attributes;
+    }
+    append_bytes(key += spelling, node.dtype);
     append_dims(key, node.shape);
     append_numbers(node.inputs);
   }

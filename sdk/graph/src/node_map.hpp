@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <graft/graph/array.hpp>
 
 namespace graft::detail {
@@ -10,6 +11,10 @@ namespace graft::detail {
 template <class Value>
 class NodeMap {
  public:
+  NodeMap() = default;
+  /// With room for this many.
+  explicit NodeMap(std::size_t count) : slots_(std::bit_ceil(2 * count + 1)) {}
+
   /// Null if the array has none. Valid until the next insertion.
   const Value* find(const Array& array) const {
     const Slot& slot = slots_[position_of(&array.node())];

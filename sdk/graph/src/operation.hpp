@@ -56,8 +56,10 @@ class Operation {
   /// Null unless it is of this kind.
   template <class Kind>
   const Kind* as() const {
-    if constexpr (std::is_final_v<Kind>) {  // Several times quicker than dynamic_cast.
-      return typeid(*this) == typeid(Kind) ? static_cast<const Kind*>(this) : nullptr;
+    if constexpr (std::is_final_v<Kind>) {
+      // Several times quicker than dynamic_cast, or than comparing names. Every kind is private to
+      // this library, so it has one type_info.
+      return &typeid(*this) == &typeid(Kind) ? static_cast<const Kind*>(this) : nullptr;
     } else {
       return dynamic_cast<const Kind*>(this);
     }
