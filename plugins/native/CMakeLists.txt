@@ -31,6 +31,7 @@ graft_add_plugin(native
   src/product/cost.cpp
   src/product/ending.cpp
   src/product/epilogue.cpp
+  src/product/integer_gemm.cpp
   src/product/mapping.cpp
   src/product/packer.cpp
   src/product/product.cpp
@@ -60,7 +61,7 @@ target_link_options(graft-native PRIVATE LINKER:--as-needed)
 function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
   add_library(${target} OBJECT
-    src/simd/chain.cpp src/simd/instructions.cpp src/simd/target.cpp
+    src/simd/chain.cpp src/simd/instructions.cpp src/simd/integer_tile.cpp src/simd/target.cpp
     src/simd/image/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)

@@ -7,6 +7,7 @@ graft_add_library(check SHARED
   src/cases/gemm.cpp
   src/cases/image.cpp
   src/cases/indexing.cpp
+  src/cases/integer_gemm.cpp
   src/cases/neighbourhoods.cpp
   src/cases/map.cpp
   src/cases/random_map.cpp

@@ -48,6 +48,7 @@ graft_add_library(graph SHARED
   src/operations/joining.cpp
   src/operations/pooling.cpp
   src/operations/products.cpp
+  src/operations/quantised.cpp
   src/operations/random.cpp
   src/operations/reductions.cpp
   src/operations/scans.cpp

@@ -25,6 +25,7 @@ class Machine : public plugin::Backend {
   const WideLoops& wide_loops() const { return routines_->wide; }
   CopyRoutine copy_routine(Index element_bytes) const;
   const StreamRoutines& streams() const { return *routines_->streams; }
+  const IntegerRoutines& integers() const { return routines_->integers(); }
 
   /// How many tasks work of about this many cycles is worth.
   Index task_count(double cycles) const;

@@ -8,6 +8,7 @@
 #include "image/plain_convolution.hpp"
 #include "image/pool.hpp"
 #include "product/gemm.hpp"
+#include "product/integer_gemm.hpp"
 #include "recurrence/recurrence.hpp"
 #include "streams/offers.hpp"
 
@@ -27,7 +28,8 @@ class Native : public Machine {
     plugin::offer<SoftmaxKernel<Softmax>, SoftmaxKernel<SoftmaxGradient>, SoftmaxKernel<LogSoftmax>,
                   SoftmaxKernel<LogSoftmaxGradient>, GemmKernel, PoolKernel<MaxPool>,
                   PoolKernel<MaxPoolGradient>, MapKernel, ReduceKernel>(*this);
-    plugin::offer<FusedGemmKernel, FusedConvolutionKernel, RecurrenceKernel>(*this);
+    plugin::offer<FusedGemmKernel, FusedConvolutionKernel, IntegerGemmKernel, RecurrenceKernel>(
+        *this);
     offer_streams(*this);
   }
 

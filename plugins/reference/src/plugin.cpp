@@ -53,7 +53,7 @@ struct Reference : plugin::Backend {
     plugin::offer<MapKernel, ReduceKernel, ScanKernel, GatherKernel, ScatterKernel>(*this);
     plugin::offer<ThenEpilogue<FusedGemm, InFloat64<Gemm, gemm>>>(*this);
     plugin::offer<ThenEpilogue<FusedConvolution, InFloat64<Convolution, convolution>>>(*this);
-    plugin::offer<ArgsortKernel, RecurrenceKernel>(*this);
+    plugin::offer<IntegerGemmKernel, ArgsortKernel, RecurrenceKernel>(*this);
   }
 
   template <class C, auto Compute>

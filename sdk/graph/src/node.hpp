@@ -46,14 +46,6 @@ const Kind* operation_of(const Array& array) {
   return array.node().operation->as<Kind>();
 }
 
-/// `front`, then `back`.
-inline Dims joined(Dims front, const Dims& back) {
-  for (const std::int64_t value : back) {
-    front.push_back(value);
-  }
-  return front;
-}
-
 Arrays chained(std::span<const Array> front, std::span<const Array> back);
 
 Array placeholder_like(const Array& model);

@@ -8,7 +8,7 @@ graft_add_test(graph
   SOURCES
     branch_test.cpp compiler_test.cpp derivatives_test.cpp donation_test.cpp loop_test.cpp mismatches.cpp
     operations_test.cpp placement_test.cpp random_graph_test.cpp replay_test.cpp
-    sorting_test.cpp tools_test.cpp transforms_test.cpp
+    quantised_test.cpp sorting_test.cpp tools_test.cpp transforms_test.cpp
   LIBRARIES graft::graph nlohmann_json::nlohmann_json Threads::Threads
   PLUGINS async native reference subset)
 target_compile_definitions(test-graph PRIVATE GRAFT_PLUGIN_DIR="$<TARGET_FILE_DIR:graft-native>")

@@ -145,17 +145,7 @@ TEST_CASE("the manual lists the operators from the code's own table") {
   CHECK(manual.ends_with(tables));
 }
 
-TEST_CASE("integer products are exact, however long the sum") {
-  const std::int64_t depth = GENERATE(0, 1, 258, 259, 1001, 4128, 4129);
-  const Bytes body = graph({port("a", {"2", "k"}, kUint8), port("b", {"k", "3"}, kUint8)},
-                           {port("y", {}, kInt32)}, {node("MatMulInteger", {"a", "b"}, {"y"})});
-  const Array y = output_of(model(body), {{"a", full({2, depth}, 255, DType::u8)},
-                                          {"b", full({depth, 3}, 255, DType::u8)}});
-  CHECK(y.to_vector<std::int32_t>() ==
-        std::vector(6, static_cast<std::int32_t>(255 * 255 * depth)));
-}
-
-TEST_CASE("an integer convolution is exact where native would use Winograd's method") {
+TEST_CASE("an integer convolution is exact at a size where floats would take Winograd's method") {
   const Bytes bytes = model(
       graph({port("x", {"1", "c", "h", "h"}, kUint8), port("w", {"c", "c", "3", "3"}, kUint8)},
             {port("y", {}, kInt32)}, {node("ConvInteger", {"x", "w"}, {"y"})}));

@@ -9,6 +9,7 @@
 #include <graft/capabilities/fused.hpp>
 #include <graft/capabilities/gemm.hpp>
 #include <graft/capabilities/indexing.hpp>
+#include <graft/capabilities/integer_gemm.hpp>
 #include <graft/capabilities/lrn.hpp>
 #include <graft/capabilities/map.hpp>
 #include <graft/capabilities/pool.hpp>
@@ -24,8 +25,8 @@ struct CapabilityList {};
 /// The one list to which a new capability is added.
 using Catalogue =
     CapabilityList<Sigmoid, SigmoidGradient, Tanh, TanhGradient, Relu, ReluGradient, Softmax,
-                   SoftmaxGradient, LogSoftmax, LogSoftmaxGradient, Gemm, Gemv, Axpy, Dot, Nrm2,
-                   Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
+                   SoftmaxGradient, LogSoftmax, LogSoftmaxGradient, Gemm, IntegerGemm, Gemv, Axpy,
+                   Dot, Nrm2, Asum, Scal, Swap, Convolution, ConvolutionDataGradient,
                    ConvolutionFilterGradient, MaxPool, MaxPoolGradient, AveragePool,
                    AveragePoolGradient, Lrn, LrnGradient, Im2Col, Col2Im, Map, Reduce, Scan, Gather,
                    Scatter, Argsort, FusedGemm, FusedConvolution, Recurrence, AllReduce, Broadcast>;

@@ -193,6 +193,7 @@ struct FloatRoutines {
 };
 
 struct ImageRoutines;
+struct IntegerRoutines;
 struct StreamRoutines;
 
 struct Routines {
@@ -201,6 +202,7 @@ struct Routines {
   std::array<CopyRoutine, 4> copy;  ///< For elements of 1, 2, 4 and 8 bytes.
   const StreamRoutines* streams;
   const ImageRoutines* images;
+  const IntegerRoutines& (*integers)();  ///< The best for this CPU.
 };
 
 /// Each is target.cpp, compiled for that instruction set if the architecture has it.

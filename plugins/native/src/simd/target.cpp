@@ -37,6 +37,7 @@ constexpr FloatRoutines kFloatRoutines{
 
 extern const ImageRoutines kImageRoutines;
 extern const StreamRoutines kStreamRoutines;
+const IntegerRoutines& integer_routines();
 
 constexpr Routines kRoutines{
     kFloatRoutines<float>,
@@ -45,7 +46,8 @@ constexpr Routines kRoutines{
     {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>, copy_plane<std::uint32_t>,
      copy_plane<std::uint64_t>},
     &kStreamRoutines,
-    &kImageRoutines};
+    &kImageRoutines,
+    integer_routines};
 
 }  // namespace HWY_NAMESPACE
 

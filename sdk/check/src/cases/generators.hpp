@@ -9,6 +9,7 @@ namespace graft::check {
 void add_activation_trials(Trials& trials);
 void add_softmax_trials(Trials& trials);
 void add_gemm_trials(Trials& trials);
+void add_integer_gemm_trials(Trials& trials);
 void add_convolution_trials(Trials& trials);
 void add_pool_trials(Trials& trials);
 void add_map_trials(Trials& trials);
@@ -25,11 +26,11 @@ void add_fused_trials(Trials& trials);
 void add_recurrence_trials(Trials& trials);
 
 inline constexpr void (*kGenerators[])(Trials&) = {
-    add_activation_trials, add_softmax_trials,  add_gemm_trials,       add_convolution_trials,
-    add_pool_trials,       add_map_trials,      add_random_map_trials, add_reduce_trials,
-    add_collective_trials, add_blas_trials,     add_window_trials,     add_lrn_trials,
-    add_scan_trials,       add_indexing_trials, add_sorting_trials,    add_fused_trials,
-    add_recurrence_trials};
+    add_activation_trials, add_softmax_trials,     add_gemm_trials,       add_convolution_trials,
+    add_pool_trials,       add_map_trials,         add_random_map_trials, add_reduce_trials,
+    add_collective_trials, add_blas_trials,        add_window_trials,     add_lrn_trials,
+    add_scan_trials,       add_indexing_trials,    add_sorting_trials,    add_fused_trials,
+    add_recurrence_trials, add_integer_gemm_trials};
 
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -15,6 +15,7 @@
 #include <graft/graph/joining.hpp>
 #include <graft/graph/known.hpp>
 #include <graft/graph/products.hpp>
+#include <graft/graph/quantised.hpp>
 #include <graft/graph/random.hpp>
 #include <graft/graph/reductions.hpp>
 #include <graft/graph/sorting.hpp>

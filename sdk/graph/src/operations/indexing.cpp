@@ -37,8 +37,6 @@ struct Rules<Gather> {
 
 namespace {
 
-using detail::joined;
-
 Array as_indices(const Array& indices) {
   if (!is_integer(indices.dtype()))
     throw ShapeError("indices must be integers, not " + to_string(indices));

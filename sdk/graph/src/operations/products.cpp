@@ -11,8 +11,6 @@
 namespace graft {
 namespace {
 
-using detail::joined;
-
 Array flipped(const Array& x) { return swapaxes(x, -1, -2); }
 
 Shape batch_of(const Array& x) { return x.shape().subrange(0, x.rank() - 2); }

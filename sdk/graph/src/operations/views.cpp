@@ -80,7 +80,7 @@ struct Broadcast final : detail::Rearrangement {
   }
   Array batched(const Array& y, const Batched& batch) const override {
     const Shape& source = input_of(y, 0).shape();
-    const Shape aligned = detail::joined(Dims::filled(y.rank() - source.size(), 1), source);
+    const Shape aligned = joined(Dims::filled(y.rank() - source.size(), 1), source);
     return broadcast_to(reshape(batch.arrays[0], batch.around(aligned)), batch.around(y.shape()));
   }
 };
@@ -170,8 +170,7 @@ Array squeeze(const Array& x, std::int64_t axis) {
   if (x.shape()[at] != 1) {
     throw ShapeError(fmt::format("squeeze: axis {} of {} is not of extent 1", axis, to_string(x)));
   }
-  return reshape(x,
-                 detail::joined(x.shape().subrange(0, at), x.shape().subrange(at + 1, x.rank())));
+  return reshape(x, joined(x.shape().subrange(0, at), x.shape().subrange(at + 1, x.rank())));
 }
 
 Array detail::cut_out(const Array& x, const Cut& cut) {

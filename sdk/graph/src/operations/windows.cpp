@@ -19,7 +19,8 @@ namespace {
 
 std::int64_t pixels_of(const Shape& image) { return element_count(spatial_shape(image)); }
 
-/// Int64 [taps, positions]: the pixel that each tap reads, or one past the last for padding.
+}  // namespace
+
 Array tap_pixels(const Windows& windows, const Shape& image) {
   const std::size_t rank = spatial_rank(image);
   const Shape taps(std::span(windows.size, rank));
@@ -37,8 +38,6 @@ Array tap_pixels(const Windows& windows, const Shape& image) {
   return reshape(where(inside, pixel, pixels_of(image)),
                  {element_count(taps), element_count(slid)});
 }
-
-}  // namespace
 
 template <>
 struct Rules<Im2Col> : OverSamples<> {

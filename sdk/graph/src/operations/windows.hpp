@@ -14,6 +14,8 @@ using Windows = graft_pool_params;
 Array columns_of(const Array& x, const Windows& windows);
 /// The transpose of `columns_of`, for an image of this shape.
 Array sum_of_columns(const Array& columns, const Windows& windows, const Shape& image);
+/// Int64 [taps, positions]: the pixel that each tap reads, or one past the last for padding.
+Array tap_pixels(const Windows& windows, const Shape& image);
 /// Bool [taps, positions]: whether the tap lies in the image, and not in its padding.
 Array taps_inside(const Windows& windows, const Shape& image);
 

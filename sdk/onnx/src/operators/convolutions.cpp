@@ -43,7 +43,7 @@ Array transposed(const Node& node) {
 }
 
 Array biased(const Node& node) {
-  return with_bias(convolve(node, node[0], node[1]), node.optional(2));
+  return with_bias(convolution(node[0], node[1], options_for(node, node[1])), node.optional(2));
 }
 
 constexpr Operator kOperators[] = {
@@ -53,10 +53,10 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Array convolve(const Node& node, const Array& x, const Array& w) {
+ConvolutionOptions options_for(const Node& node, const Array& w) {
   SlidingWindow window = window_for(node, w);
   window.fit(node);
-  return convolution(x, w, options_of(node, window));
+  return options_of(node, window);
 }
 
 Array with_bias(const Array& y, const Array& bias) {

@@ -4,8 +4,8 @@
 
 namespace graft::onnx::detail {
 
-/// The convolution that a node's attributes describe, with no bias.
-Array convolve(const Node& node, const Array& x, const Array& w);
+/// What a node's attributes say of the convolution of its first input with w.
+ConvolutionOptions options_for(const Node& node, const Array& w);
 
 /// Adds a number for each channel, if there are any.
 Array with_bias(const Array& y, const Array& bias);

@@ -55,7 +55,8 @@ Values batch(const Node& node) {
   const Array& w = (*conv)[1];
   const Array bias =
       with_bias(-per_channel(node, 3), conv->optional(2)) * scale + per_channel(node, 2);
-  return {with_bias(convolve(*conv, (*conv)[0], w * along(scale, 0, w.rank())), bias)};
+  return {with_bias(convolution((*conv)[0], w * along(scale, 0, w.rank()), options_for(*conv, w)),
+                    bias)};
 }
 
 Array instance(const Node& node) {

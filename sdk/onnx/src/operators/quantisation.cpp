@@ -1,5 +1,5 @@
-// Quantised models give the standard's results, but no backend computes in 8 bits, so they are no
-// quicker than float32.
+#include <algorithm>
+
 #include "operators/convolutions.hpp"
 #include "operators/table.hpp"
 #include "operators/window.hpp"
@@ -52,58 +52,24 @@ Array on_axis(const Array& parameter, const Array& x, std::int64_t axis) {
   return parameter.rank() == 1 ? along(parameter, axis, x.rank()) : parameter;
 }
 
-/// The inputs that hold a factor and its zero point.
-struct Factor {
-  std::size_t input, zero;
-};
-
-/// A factor less its zero point.
-Array centred(const Node& node, Factor factor, std::int64_t axis, DType dtype) {
-  expect(size_of(node[factor.input].dtype()) == 1, "it takes 8-bit integers");
-  const Array x = cast(node[factor.input], dtype);
-  return node.has(factor.zero) ? x - on_axis(cast(node[factor.zero], dtype), x, axis) : x;
-}
-
-/// The most that a factor's magnitude can be, once it is centred.
-std::int64_t reach_of(const Node& node, Factor factor) {
-  return node[factor.input].dtype() == DType::i8 && !node.has(factor.zero) ? 128 : 255;
-}
-
-/// Exact. float32 is twice as quick as float64, so it takes the sum in pieces that stay within its
-/// whole numbers.
-Array exact_product(const Node& node, Factor first, Factor second) {
-  constexpr std::int64_t kWholeFloats = 1 << 24;
-  // Each piece is a kernel, and keeps a result until all are added.
-  constexpr std::int64_t kMostPieces = 16;
-  const std::int64_t longest = kWholeFloats / (reach_of(node, first) * reach_of(node, second));
-  const std::int64_t depth = node[first.input].extent(-1);
-  const std::int64_t pieces = (depth + longest - 1) / longest;
-  const DType dtype = pieces <= kMostPieces ? DType::f32 : DType::f64;
-  const Array a = centred(node, first, -2, dtype);
-  const Array b = centred(node, second, -1, dtype);
-  const Array whole = matmul(a, b);  // This checks the shapes.
-  if (pieces <= 1 || dtype == DType::f64) return whole;
-  Array total;
-  for (std::int64_t i = 0; i < pieces; ++i) {
-    const Range terms{depth * i / pieces, depth * (i + 1) / pieces};
-    const Array part = matmul(slice(a, -1, terms), slice(b, b.rank() > 1 ? -2 : 0, terms));
-    total = i == 0 ? cast(part, DType::i32) : total + cast(part, DType::i32);
+/// An input with its zero point, which is left out if the model stores zeros there.
+Quantised factor(const Node& node, std::size_t input, std::size_t zero, std::int64_t axis) {
+  const auto is_zero = [](std::byte byte) { return byte == std::byte{0}; };
+  if (!node.has(zero)) return {node[input]};
+  if (const Array known = known_value(node[zero]); known.has_value()) {
+    const Tensor stored = known.tensor().contiguous();
+    if (std::ranges::all_of(stored.read_bytes(), is_zero)) return {node[input]};
   }
-  return total;
-}
-
-/// Exact once it is rounded: a backend's method may pass through fractions, as Winograd's does.
-Array exact_convolution(const Node& node, Factor image, Factor filters) {
-  return round(
-      convolve(node, centred(node, image, 1, DType::f64), centred(node, filters, 0, DType::f64)));
+  return {node[input], on_axis(node[zero], node[input], axis)};
 }
 
 Array integer_product(const Node& node) {
-  return cast(exact_product(node, {0, 2}, {1, 3}), DType::i32);
+  return integer_matmul(factor(node, 0, 2, -2), factor(node, 1, 3, -1));
 }
 
-Array integer_convolution(const Node& node) {
-  return cast(exact_convolution(node, {0, 2}, {1, 3}), DType::i32);
+Array integer_correlation(const Node& node) {
+  return integer_convolution(factor(node, 0, 2, 1), factor(node, 1, 3, 0),
+                             options_for(node, node[1]));
 }
 
 /// Inputs 1 and 4 are the factors' scales, and 6 and 7 the result's scale and zero point.
@@ -115,16 +81,17 @@ Array requantised(const Node& node, const Array& sums, std::int64_t first_axis,
 }
 
 Array linear_product(const Node& node) {
-  return requantised(node, exact_product(node, {0, 2}, {3, 5}), -2, -1);
+  return requantised(node, integer_matmul(factor(node, 0, 2, -2), factor(node, 3, 5, -1)), -2, -1);
 }
 
 Array linear_convolution(const Node& node) {
-  const Array sums = exact_convolution(node, {0, 2}, {3, 5});
-  return requantised(node, node.has(8) ? with_bias(sums, cast(node[8], DType::f64)) : sums, 1, 1);
+  const Array sums =
+      integer_convolution(factor(node, 0, 2, 1), factor(node, 3, 5, 0), options_for(node, node[3]));
+  return requantised(node, node.has(8) ? with_bias(sums, cast(node[8], DType::i32)) : sums, 1, 1);
 }
 
 constexpr Operator kOperators[] = {
-    {"ConvInteger", {2, 4}, integer_convolution, GRAFT_ONNX_WINDOW " group"},
+    {"ConvInteger", {2, 4}, integer_correlation, GRAFT_ONNX_WINDOW " group"},
     {"DequantizeLinear", {2, 3}, dequantise, "axis block_size output_dtype", 1, 0},
     {"DynamicQuantizeLinear", 1, quantise_dynamically, "", 3},
     {"MatMulInteger", {2, 4}, integer_product},

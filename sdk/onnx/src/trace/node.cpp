@@ -178,11 +178,6 @@ Array as_literal(const Array& data, const Shape& shape) {
   });
 }
 
-Dims joined(Dims front, const Dims& back) {
-  std::ranges::copy(back, std::back_inserter(front));
-  return front;
-}
-
 Array along(const Array& values, std::int64_t axis, std::size_t rank) {
   Shape shape = Dims::filled(rank, 1);
   shape[resolve_axis(axis, rank)] = values.size();

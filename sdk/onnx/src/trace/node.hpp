@@ -85,9 +85,6 @@ inline Array array_of(std::span<const std::int64_t> values) {
   return Array::from({std::ssize(values)}, values);
 }
 
-/// `front`, then `back`.
-Dims joined(Dims front, const Dims& back);
-
 /// The product of the extents from axis `first` up to, but not including, `last`.
 inline std::int64_t size_between(const Array& x, std::size_t first, std::size_t last = kMaxRank) {
   last = std::min(last, x.rank());

@@ -121,4 +121,12 @@ inline std::size_t resolve_axis(std::int64_t axis, std::size_t rank) {
   return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }
 
+/// `front`, then `back`.
+inline Dims joined(Dims front, const Dims& back) {
+  for (const std::int64_t value : back) {
+    front.push_back(value);
+  }
+  return front;
+}
+
 }  // namespace graft
