@@ -34,8 +34,8 @@ void offer_as(B& backend) {
   plugin::offer<Implementation<C>...>(backend);
 }
 
-/// Every capability, on generated kernels. A backend lists its libraries first, so that these get
-/// what they decline.
+/// The capabilities that have generated kernels. A backend lists its libraries first, so that these
+/// get what they decline.
 template <class CompiledPlan>
 struct Offers {
   template <class C>
