@@ -120,6 +120,8 @@ struct StreamRoutines {
   PickRoutine (*scatter)(DType table, DType updates, DType indices);
   /// For floats, and integers of 64 bits.
   SiftRoutine (*sift)(DType dtype);
+  /// Writes the positions in the order of the keys, or returns false if there are too many.
+  bool (*sort_few)(const Ranked* items, Index count, std::int64_t* positions);
 
   const FloatStreams& floats(DType dtype) const { return dtype == DType::f32 ? f32 : f64; }
 };

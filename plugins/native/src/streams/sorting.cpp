@@ -7,9 +7,6 @@
 namespace graft::native {
 namespace {
 
-// Up to this many, comparing every pair, which takes no branch, beats the passes of a radix sort.
-constexpr Index kFew = 40;
-
 /// Both operands in rows along the axis. Narrow integers are widened.
 std::vector<Layout> in_rows(const Problem<Argsort>& problem) {
   const auto axis = static_cast<Index>(resolve_axis(problem.params.axis, problem.x.rank()));
@@ -21,22 +18,9 @@ std::vector<Layout> in_rows(const Problem<Argsort>& problem) {
           Layout::dense(DType::i64, problem.positions.shape, order)};
 }
 
-void sort_by_counting(std::span<const Ranked> items, Ranked* sorted) {
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    Index place = 0;
-    for (std::size_t j = 0; j < items.size(); ++j) {
-      place += items[j].key < items[i].key || (items[j].key == items[i].key && j < i) ? 1 : 0;
-    }
-    sorted[place] = items[i];
-  }
-}
-
-/// Sorts by key, keeping the order of equals. Returns where the result lies: in `items` or `spare`.
+/// A radix sort, which keeps the order of equals. Returns where the result lies: in `items` or
+/// `spare`.
 const Ranked* sorted(std::span<Ranked> items, Ranked* spare) {
-  if (std::ssize(items) <= kFew) {
-    sort_by_counting(items, spare);
-    return spare;
-  }
   const auto [least, greatest] = std::ranges::minmax(items, {}, &Ranked::key);
   const auto first = static_cast<std::uint64_t>(least.key);
   const auto bits = static_cast<int>(std::bit_width(greatest.key - first));
@@ -82,6 +66,7 @@ ArgsortKernel::ArgsortKernel(const Problem& problem, const std::vector<Layout>& 
                              const Machine& machine)
     : host_(machine.host),
       restaging_(problem.operands, rows, machine),
+      streams_(machine.streams()),
       sift_(machine.streams().sift(rows[0].dtype)),
       descending_(problem.params.descending != 0),
       length_(problem.x.shape[resolve_axis(problem.params.axis, problem.x.rank())]),
@@ -127,6 +112,7 @@ void ArgsortKernel::sort_row(const std::byte* x, std::int64_t* positions, Ranked
     if (last == std::numeric_limits<std::int64_t>::min()) break;
     sieve.bound = last - 1;  // A later element loses a tie.
   }
+  if (streams_.sort_few(scratch, wanted_, positions)) return;
   const Ranked* const winners = sorted({scratch, scratch + wanted_}, spare);
   std::transform(winners, winners + wanted_, positions, std::mem_fn(&Ranked::position));
 }

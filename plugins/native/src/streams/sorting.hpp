@@ -22,6 +22,7 @@ class ArgsortKernel : public plugin::Implements<Argsort> {
 
   plugin::Host host_;
   Restaging restaging_;
+  const StreamRoutines& streams_;
   SiftRoutine sift_;
   bool descending_;
   Index length_, wanted_, row_count_, row_bytes_, room_, slot_bytes_, task_count_;

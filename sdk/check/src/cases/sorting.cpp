@@ -25,6 +25,7 @@ std::vector<Sorting> sortings_for(DType dtype) {
                            {"middle", {3, 37, 5}, 1, 4, wide, usual},
                            {"short", {9, 7}, 1, 7, wide},
                            {"ties", {3, 301}, 1, 301, ties},
+                           {"short_ties", {3, 15}, 1, 15, ties},
                            {"few_of_ties", {3, 301}, 1, 70, ties},
                            {"few_of_edges", {3, 301}, 1, 2, edges},
                            {"all_alike", {301}, 0, 5, Values::among({3})}};

@@ -3,7 +3,7 @@
 #include "simd/streams/lrn.hpp"
 #include "simd/streams/picks.hpp"
 #include "simd/streams/scan.hpp"
-#include "simd/streams/sift.hpp"
+#include "simd/streams/sorting.hpp"
 #include "simd/streams/sweep.hpp"
 #include "simd/streams/vectors.hpp"
 
@@ -26,8 +26,8 @@ constexpr FloatStreams kFloatStreams{
     .lrn = lrn_tile<T>,
 };
 
-extern constinit const StreamRoutines kStreamRoutines{kFloatStreams<float>, kFloatStreams<double>,
-                                                      scan_routines,        gather_routine,
-                                                      scatter_routine,      sift_routine};
+extern constinit const StreamRoutines kStreamRoutines{
+    kFloatStreams<float>, kFloatStreams<double>, scan_routines, gather_routine,
+    scatter_routine,      sift_routine,          sort_few};
 
 }  // namespace graft::native::HWY_NAMESPACE

@@ -1,4 +1,4 @@
-// The part of Argsort that meets every element: it finds those that may be among the first.
+// Argsort's loops: finding the elements that may be among the first, and ordering a few.
 #pragma once
 
 #include <bit>
@@ -51,6 +51,42 @@ void sift(const void* x, Sieve& sieve) {
   }
   sieve.next = next;
   sieve.count = count;
+}
+
+/// An item's place is the number of those that precede it. That takes no branch, and up to this
+/// many it beats the passes of a radix sort.
+inline bool sort_few(const Ranked* items, Index count, std::int64_t* positions) {
+  constexpr Index kWidth = kLanes<std::int64_t>;
+  constexpr Index kFew = 16 * kWidth;
+  if (count > kFew) return false;
+  constexpr auto kTag = kFull<std::int64_t>;
+  std::int64_t keys[kFew];
+  std::int64_t places[kFew];
+  for (Index i = 0; i < count; ++i) {
+    keys[i] = items[i].key;
+  }
+  for (Index first = 0; first < count; first += kWidth) {
+    const auto own = load_first(keys + first, count - first);
+    const auto minus_one_if = [&](auto mask) { return VecFromMask(kTag, mask); };
+    // An earlier item precedes unless its key is greater, and a later one if its key is less.
+    auto place = splat(first);
+    for (Index other = 0; other < first; ++other) {
+      place = Add(place, minus_one_if(Gt(splat(keys[other]), own)));
+    }
+    const Index last = std::min(first + kWidth, count);
+    for (Index other = first; other < last; ++other) {
+      const auto wins_tie = And(Eq(splat(keys[other]), own), Lt(splat(other), Iota(kTag, first)));
+      place = Sub(place, minus_one_if(wins_tie));
+    }
+    for (Index other = first; other < count; ++other) {
+      place = Sub(place, minus_one_if(Lt(splat(keys[other]), own)));
+    }
+    store(place, places + first);
+  }
+  for (Index i = 0; i < count; ++i) {
+    positions[places[i]] = items[i].position;
+  }
+  return true;
 }
 
 inline SiftRoutine sift_routine(DType dtype) {
