@@ -14,6 +14,25 @@ MapKernel::Boxes boxes_for(const Expression& expression, const Problem<Map>& pro
   return {leader, limits.elements, limits.axes};
 }
 
+/// An output that is too short for threads to share a plain pass over it is likely to be read by
+/// one thread, which must first take the others' parts out of their caches.
+Index tasks_for(const Expression& expression, const Machine& machine) {
+  // Sharing saves at most half the cycles. A byte's trip there and back takes 0.04 between cores
+  // with a common cache and 0.27 between others, and a process seldom chooses its cores.
+  constexpr double kHandoverCyclesPerByte = 0.3;
+  constexpr double kPlainVectorCycles = 1.5;
+  const auto elements = static_cast<double>(element_count(expression.shape));
+  const FloatRoutines& floats = machine.floats(DType::f32);
+  double handover = 0;
+  for (const std::size_t output : expression.outputs) {
+    const double bytes = elements * static_cast<double>(expression.values[output].bytes);
+    const double vectors = bytes / static_cast<double>(floats.lanes * floats.bytes);
+    if (machine.task_count(vectors * kPlainVectorCycles) == 1)
+      handover += bytes * kHandoverCyclesPerByte;
+  }
+  return machine.task_count(elements * expression.cycles_per_element - handover);
+}
+
 }  // namespace
 
 MapKernel::MapKernel(const Problem& problem, const Machine& machine)
@@ -28,8 +47,7 @@ MapKernel::MapKernel(const Expression& expression, std::span<const Operand> oper
       tiling_(expression.shape, expression.streams, boxes.leader, {boxes.elements, boxes.axes}),
       schedule_(native::schedule(expression, tiling_, operands, Outputs::stored, machine)),
       box_count_(tiling_.box_count(Tiling::kAllAxes)) {
-  const auto elements = static_cast<double>(element_count(expression.shape));
-  task_count_ = std::min(machine.task_count(elements * expression.cycles_per_element), box_count_);
+  task_count_ = std::min(tasks_for(expression, machine), box_count_);
 }
 
 MapKernel MapKernel::copy(const Layout& from, const Layout& to, const Machine& machine) {
