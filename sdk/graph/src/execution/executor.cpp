@@ -26,7 +26,10 @@ std::vector<Tensor> Program::Executor::run(TensorList arguments, const detail::O
     std::ranges::transform(arguments, shared.begin(), [](const Tensor* tensor) { return *tensor; });
     return consume(std::move(shared), observer);
   }
-  std::vector<Tensor> results(routine.result_layouts().begin(), routine.result_layouts().end());
+  std::vector<Tensor> results(routine.result_layouts().size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i] = routine.make_result(i);
+  }
   run(arguments, detail::addresses_of(results), observer);
   return results;
 }
@@ -40,7 +43,7 @@ std::vector<Tensor> Program::Executor::consume(std::vector<Tensor> arguments,
     results[result] = donor;
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!results[i]) results[i] = Tensor(routine.result_layouts()[i]);
+    if (!results[i]) results[i] = routine.make_result(i);
   }
   run(detail::addresses_of(arguments), detail::addresses_of(results), observer);
   return results;

@@ -36,7 +36,10 @@ std::vector<bool> held_by(const Control& control) {
 }  // namespace
 
 Routine::Routine(const Plan& plan, std::size_t& next_number, const std::vector<bool>& held)
-    : memory_(plan_memory(plan)), buffers_(plan.buffers), result_layouts_(plan.results) {
+    : memory_(plan_memory(plan)),
+      buffers_(plan.buffers),
+      result_layouts_(plan.results),
+      comes_in_parts_(plan.results.size()) {
   steps_.reserve(plan.steps.size());
   SharedKernels kernels;
   for (const Step& step : plan.steps) {
@@ -61,11 +64,22 @@ void Routine::add_step(const Step& step, std::size_t& next_number, const std::ve
     prepared.advances = step.control->advances;
     prepared.extra = extra_count_++;
   } else {
+    note_parts(step);
     prepared.kernel = packing_kernel(step, buffers_, held);
     if (prepared.kernel) prepared.extra = extra_count_++;
     if (!prepared.kernel) prepared.kernel = kernels.prepare(step.backend, *step.problem);
   }
   steps_.push_back(std::move(prepared));
+}
+
+void Routine::note_parts(const Step& step) {
+  for (std::size_t i = 0; i < step.operands.size(); ++i) {
+    const Buffer& buffer = buffers_[step.operands[i].buffer];
+    if (buffer.kind == Buffer::Kind::result && step.problem->operands()[i].is_written() &&
+        step.operands[i].view.size() < buffer.operand.size()) {
+      comes_in_parts_[buffer.position] = true;
+    }
+  }
 }
 
 void Routine::add_ports() {
@@ -116,6 +130,13 @@ Frame Routine::make_frame() const {
     }
   }
   return frame;
+}
+
+Tensor Routine::make_result(std::size_t position) const {
+  Tensor result(result_layouts_[position]);
+  // The parts cover it. Unless it counts as written, the first of them would zero the rest.
+  if (comes_in_parts_[position]) static_cast<void>(result.overwrite_bytes());
+  return result;
 }
 
 void Routine::bind(Frame& frame, std::size_t position, const Tensor& tensor) const {

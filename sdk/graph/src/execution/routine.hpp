@@ -34,6 +34,8 @@ class Routine {
   Routine(const Plan& plan, std::size_t& next_number, const std::vector<bool>& held = {});
 
   Frame make_frame() const;
+  /// Memory for a result, which only a `run` that succeeds fills.
+  Tensor make_result(std::size_t position) const;
   /// Gives the frame an argument, or a result, whose positions follow the arguments'.
   void bind(Frame& frame, std::size_t position, const Tensor& tensor) const;
   /// `observer` may be null.
@@ -66,6 +68,7 @@ class Routine {
 
   void add_step(const Step& step, std::size_t& next_number, const std::vector<bool>& held,
                 SharedKernels& kernels);
+  void note_parts(const Step& step);
   void add_ports();
   void pack(Frame& frame) const;
   static void run_loop(const Prepared& step, TensorList operands, Frame& frame,
@@ -81,6 +84,7 @@ class Routine {
   /// By operand: a buffer, or after those a view.
   std::vector<std::size_t> operands_;
   std::vector<Port> ports_;
+  std::vector<bool> comes_in_parts_;  ///< For each result.
   std::size_t extra_count_ = 0;
 };
 
