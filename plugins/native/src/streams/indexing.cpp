@@ -46,6 +46,13 @@ void Picking::choose_tasks(bool scatters, const Machine& machine) {
   const bool moves_rows = nest_.back().strides == Offsets{1, 0, 1};
   const double element_cycles = moves_rows ? static_cast<double>(bytes_[kTable]) / 16 : 2;
   const Index wanted = machine.task_count(element_cycles * static_cast<double>(volume(nest_)));
+  // Equal runs of lines are the parts that a Map before or after gives to the same threads.
+  constexpr Index kManyLines = 8;
+  if (!scatters && line_count() >= kManyLines * wanted) {
+    shares_lines_ = true;
+    task_count_ = wanted;
+    return;
+  }
   for (std::size_t i = 0; i < nest_.size(); ++i) {
     const bool is_inner = i + 1 == nest_.size();
     // Tasks that shared the innermost loop too finely would write to the same cache lines.
@@ -80,17 +87,21 @@ void Picking::run_task(Index task, std::byte* table, const std::byte* indices,
     const Range part = Range{0, loop.extent}.part(task, task_count_);
     advance(start, loop, part.first);
     loop.extent = part.size();
-  } else {
+  } else if (!shares_lines_) {
     rows = rows.part(task, task_count_);
   }
   const std::span<const Axis> outer = std::span(loops).first(nest_.size() - 2);
-  const Picks picks{named(loops[outer.size()]),
-                    named(loops[outer.size() + 1]),
-                    rows_,
-                    row_stride_,
-                    rows.first,
-                    rows.last};
-  for_each_position(outer, {0, volume(outer)}, [&](const Offsets& at, Index /*turn*/) {
+  const Axis& middle = loops[outer.size()];
+  Picks picks{named(middle), named(loops[outer.size() + 1]), rows_, row_stride_, rows.first,
+              rows.last};
+  Range lines{0, volume(outer) * middle.extent};
+  if (shares_lines_) lines = lines.part(task, task_count_);
+  const Range planes{lines.first / middle.extent, divide_up(lines.last, middle.extent)};
+  for_each_position(outer, planes, [&](Offsets at, Index /*turn*/) {
+    const Index skipped = lines.first % middle.extent;
+    picks.outer.extent = std::min(middle.extent - skipped, lines.size());
+    lines.first += picks.outer.extent;
+    advance(at, middle, skipped);
     const auto offset = [&](std::size_t i) { return (start[i] + at[i]) * bytes_[i]; };
     routine_(picks, table + offset(kTable), indices + offset(kIndices), picked + offset(kPicked));
   });

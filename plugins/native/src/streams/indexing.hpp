@@ -20,6 +20,7 @@ class Picking {
   void run(std::byte* table, const std::byte* indices, std::byte* picked) const;
 
  private:
+  Index line_count() const { return volume(nest_) / nest_.back().extent; }
   void choose_tasks(bool scatters, const Machine& machine);
   void run_task(Index task, std::byte* table, const std::byte* indices, std::byte* picked) const;
 
@@ -28,7 +29,8 @@ class Picking {
   Offsets bytes_;
   Nest nest_;  ///< At least two loops, with strides in the table, the indices and the picked.
   Index rows_, row_stride_;
-  /// The loop that tasks share. With none, each takes the updates to some rows of the table.
+  /// Tasks share all loops but the innermost, or else one loop, or else the rows of the table.
+  bool shares_lines_ = false;
   std::optional<std::size_t> shared_;
   Index task_count_ = 1;
 };

@@ -48,11 +48,21 @@ std::vector<Picking> pickings_for(DType dtype, DType index_dtype) {
                          {"all_alike", {5003}, 0, 9, kDense | kThreads, {}, Values::among({3, -6})},
                          {"all_outside", {9, 20}, 0, 4, kDense, {}, Values::among({4, -5})},
                          {"eight_axes", {2, 1, 3, 2, 1, 2, 3, 2}, -2, 5, kDense | kViews}});
+  // Indices that lie close together, as in resizing, up to either end of the table.
+  for (const std::int64_t spread : {5, 14, 23, 45, 77}) {
+    const auto far = static_cast<double>(spread);
+    for (const auto& [end, values] : {std::pair{"first", Values::whole(0, far)},
+                                      std::pair{"last", Values::whole(-1 - far, -1)}}) {
+      all.push_back(
+          {fmt::format("among_{}_{}", end, spread), {5, 53}, 1, 101, kDense, Shape{1, 53}, values});
+    }
+  }
   if (!is_usual || index_dtype != DType::i64) return all;
   // Large enough for a backend to split among threads, whichever axis it splits.
   all.insert(all.end(), {{"long", {50021}, 0, 1009, kDense},
                          {"many_rows", {701, 130}, 0, 300, kDense, Shape{701, 1}},
                          {"long_rows", {5, 20011}, 0, 3, kDense, Shape{5, 1}},
+                         {"many_columns", {9, 4201}, 1, 32, kDense, Shape{1, 4201}},
                          {"large_inner", {211, 301}, 1, 97, kDense},
                          {"large_outer", {211, 301}, 0, 97, kDense}});
   for (const std::int64_t length : tail_lengths()) {

@@ -2,16 +2,10 @@
 // CPU's gather instruction does no faster.
 #pragma once
 
-#include "simd/lanes.hpp"
-#include "simd/stream_routines.hpp"
+#include "simd/streams/columns.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
-
-/// The row that an index picks. One before the first comes out beyond the last.
-HWY_INLINE std::uint64_t row_of(Index index, Index rows) {
-  return static_cast<std::uint64_t>(index < 0 ? index + rows : index);
-}
 
 HWY_INLINE bool picks_rows(const Picks::Loop& loop) {
   return loop.indices == 0 && loop.table == 1 && loop.picked == 1;
@@ -23,6 +17,11 @@ using Bytes = std::array<std::byte, kSize>;
 
 template <class T, class I>
 void gather(const Picks& picks, void* table, const void* indices, void* picked) {
+  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
+  if (ColumnPicker<Bits>::suits(picks)) {
+    return gather_columns(picks, static_cast<const Bits*>(table), static_cast<const I*>(indices),
+                          static_cast<Bits*>(picked));
+  }
   const auto [outer, inner, rows, row_stride, first, last] = picks;
   const auto limit = static_cast<std::uint64_t>(rows);
   for (Index line = 0; line < outer.extent; ++line) {
