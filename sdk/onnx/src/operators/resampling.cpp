@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graft/io.hpp>
+#include <limits>
 
 #include "operators/table.hpp"
 
@@ -91,10 +92,18 @@ Array weighted_sum(const Array& x, std::int64_t axis, const Array& indices, cons
   constexpr std::int64_t kFewTaps = 4;
   const Shape aligned = joined(weights.shape(), Dims::filled(x.rank() - 1 - axis, 1));
   if (aligned[0] > kFewTaps) return sum(take(x, indices, axis) * reshape(weights, aligned), axis);
+  const std::int64_t length = aligned[1];
+  // An output's taps stay together, and so with one thread. Along the last axis, each tap's run
+  // does.
+  const bool in_runs = axis + 1 == std::ssize(x.shape());
+  const Array taps =
+      take(x, reshape(in_runs ? indices : transpose(indices), {indices.size()}), axis);
   Array total;
   for (std::int64_t tap = 0; tap < aligned[0]; ++tap) {
-    const auto row = [&](const Array& rows) { return squeeze(slice(rows, 0, {tap, tap + 1}), 0); };
-    const Array term = take(x, row(indices), axis) * row(reshape(weights, aligned));
+    const Array weight = squeeze(slice(reshape(weights, aligned), 0, {tap, tap + 1}), 0);
+    const Range places =
+        in_runs ? Range{tap * length, (tap + 1) * length} : Range{tap, indices.size(), aligned[0]};
+    const Array term = slice(taps, axis, places) * weight;
     total = tap == 0 ? term : total + term;
   }
   return total;
@@ -207,33 +216,60 @@ Array resize(const Node& node) {
 
 /// One of the pixels along an axis that make up each sample of a grid.
 struct Corner {
-  Array index;
-  Array weight;
+  Array
+      offset;  ///< In its plane. One that lies outside is past the end, where a gather reads zero.
+  Array weight;  ///< None for the nearest pixel.
 };
 
-std::vector<Corner> corners_of(const Node& node, const Array& coordinate, std::int64_t extent) {
+std::vector<Corner> corners_of(const Node& node, const Array& coordinate, std::int64_t axis) {
   const std::string mode = node.text("mode", "linear");
   const std::string padding = node.text("padding_mode", "zeros");
   const bool cubic = mode.ends_with("cubic");
+  const std::int64_t extent = node[0].extent(axis);
+  const std::int64_t plane = size_between(node[0], 2);
   const double margin = node.flag("align_corners") ? 0 : 0.5;
   const double span = static_cast<double>(extent - 1) + 2 * margin;
+  const int reach = cubic ? 2 : 1;
   const auto padded = [&](Array at) {
-    if (padding == "zeros") return at;
     if (padding == "reflection" && span > 0)
       at = span - abs(remainder(at + margin, 2 * span) - span) - margin;
     return clip(at, 0, extent - 1);
   };
-  const Array position = (coordinate + 1) * (span / 2) - margin;
-  const Array centre = cubic ? position : padded(position);
-  const int reach = cubic ? 2 : 1;
-  std::vector<Corner> corners;
-  for (int offset = 1 - reach; offset <= (mode == "nearest" ? 0 : reach); ++offset) {
-    const Array tap = mode == "nearest" ? round(centre) : floor(centre) + offset;
+  // Each of three axes may add a whole plane.
+  const DType dtype =
+      plane <= std::numeric_limits<std::int32_t>::max() / 3 ? DType::i32 : DType::i64;
+  const auto offset_of = [&](const Array& tap) {
     const Array at = padded(tap);
-    const Array weight =
-        mode == "nearest" ? ones_like(tap) : tap_weight(cubic, centre - tap, -0.75);
-    corners.push_back({cast(clip(at, 0, extent - 1), DType::i64),
-                       where((at < 0) | (at > extent - 1), 0, weight)});
+    const Array offset = cast(at, dtype) * size_between(node[0], axis + 1);
+    return padding == "zeros" ? where(at == tap, offset, plane) : offset;
+  };
+
+  Array centre = (coordinate + 1) * (span / 2) - margin;
+  if (padding == "zeros") {
+    // Further out all taps miss, and an infinity would make their weights NaN.
+    centre = clip(centre, -reach - 1, extent + reach);
+  } else if (!cubic) {
+    centre = padded(centre);
+  }
+  if (mode == "nearest") return {{offset_of(round(centre)), {}}};
+  const Array first = floor(centre);
+  const Array fraction = centre - first;
+  if (!cubic) return {{offset_of(first), 1 - fraction}, {offset_of(first + 1), fraction}};
+  std::vector<Corner> corners;
+  for (int step = 1 - reach; step <= reach; ++step) {
+    corners.push_back({offset_of(first + step), tap_weight(cubic, fraction - step, -0.75)});
+  }
+  return corners;
+}
+
+/// Each of the first with each of the second.
+std::vector<Corner> crossed(const std::vector<Corner>& first, const std::vector<Corner>& second) {
+  std::vector<Corner> corners;
+  for (const Corner& a : first) {
+    for (const Corner& b : second) {
+      corners.push_back(
+          {a.offset + b.offset, a.weight.has_value() ? a.weight * b.weight : Array()});
+    }
   }
   return corners;
 }
@@ -246,23 +282,19 @@ Array sample_grid(const Node& node) {
          "the grid needs a coordinate for each of 1 to 3 spatial axes");
   const Array points =
       reshape(cast(grid, x.dtype()), {x.extent(0), 1, size_between(grid, 1, rank + 1), rank});
-  std::vector<Corner> corners{{zeros({}, DType::i64), ones({}, x.dtype())}};
+  std::vector<Corner> corners;
   for (std::int64_t axis = 0; axis < rank; ++axis) {
     // The grid lists the innermost axis first.
     const Array coordinate = squeeze(slice(points, 3, {rank - 1 - axis, rank - axis}), 3);
-    std::vector<Corner> longer;
-    for (const Corner& next : corners_of(node, coordinate, x.extent(2 + axis))) {
-      for (const Corner& corner : corners) {
-        longer.push_back(
-            {corner.index * x.extent(2 + axis) + next.index, corner.weight * next.weight});
-      }
-    }
-    corners = std::move(longer);
+    const std::vector<Corner> along_axis = corners_of(node, coordinate, 2 + axis);
+    corners = axis == 0 ? along_axis : crossed(corners, along_axis);
   }
   const Array planes = reshape(x, {x.extent(0), x.extent(1), size_between(x, 2)});
-  Array total = zeros({}, x.dtype());
-  for (const auto& [index, weight] : corners) {
-    total = total + take_along_axis(planes, index, 2) * weight;
+  Array total;
+  for (const auto& [offset, weight] : corners) {
+    Array term = take_along_axis(planes, offset, 2);
+    if (weight.has_value()) term = term * weight;
+    total = total.has_value() ? total + term : term;
   }
   return reshape(total, joined(x.shape().subrange(0, 2), grid.shape().subrange(1, rank + 1)));
 }

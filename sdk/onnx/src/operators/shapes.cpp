@@ -155,6 +155,19 @@ Array sources(std::string_view mode, std::int64_t extent, std::int64_t before, s
   return extent - 1 - abs(remainder(position, 2 * extent - 2) - (extent - 1));
 }
 
+/// x with copies of its own elements around it, along one axis.
+Array extended(std::string_view mode, const Array& x, std::int64_t axis, std::int64_t before,
+               std::int64_t after) {
+  // Where enough lines share the indices, one gather beats five passes, of which four are narrow.
+  constexpr std::int64_t kManyLines = 32;
+  constexpr std::int64_t kLongestLine = 1 << 16;
+  const std::int64_t extent = x.extent(axis);
+  const Array from = sources(mode, extent, before, after);
+  if (from.size() <= kLongestLine && x.size() >= kManyLines * extent) return take(x, from, axis);
+  const auto border = [&](const Range& range) { return take(x, slice(from, 0, range), axis); };
+  return concatenate({border({0, before}), x, border({before + extent})}, axis);
+}
+
 Array with_constant(const Node& node, const Array& x, const Dims& before, const Dims& after) {
   if (!node.has(2) || node.constant(2)) {
     return pad(x, before, after, node.constant(2).value_or(node.real("value", 0)));
@@ -185,9 +198,7 @@ Array padded(const Node& node) {
     expect(start <= stop, "it crops more than there is");
     y = slice(y, axes[i], {start, stop});
     if (mode == "constant" || before[axis] + after[axis] == 0) continue;
-    const Array from = sources(mode, stop - start, before[axis], after[axis]);
-    const auto border = [&](const Range& range) { return take(y, slice(from, 0, range), axes[i]); };
-    y = concatenate({border({0, before[axis]}), y, border({before[axis] + stop - start})}, axes[i]);
+    y = extended(mode, y, axes[i], before[axis], after[axis]);
   }
   return y;
 }
