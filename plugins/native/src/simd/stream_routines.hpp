@@ -105,7 +105,10 @@ using SiftRoutine = void (*)(const void* x, Sieve& sieve);
 /// The routines for one of float32 and float64.
 struct FloatStreams {
   UpdateRoutine axpy, scal, swap;
-  MeasureRoutine dot, asum, squares;
+  MeasureRoutine dot;
+  /// For more than the first cache holds. The second delivers fastest to loads of half a line.
+  MeasureRoutine long_dot;
+  MeasureRoutine asum, squares;
   void (*gemv_by_rows)(const GemvStrip& strip);
   void (*gemv_by_columns)(const GemvStrip& strip);
   SweepRoutine zero, copy, add, add_pairs;

@@ -33,7 +33,8 @@ class DenseVectors : public plugin::Implements<C> {
       : host_(machine.host),
         bytes_(bytes_of(problem.x.dtype)),
         count_(problem.x.size()),
-        block_count_(divide_up(count_, kBlock)),
+        block_(kBlockVectors * machine.floats(problem.x.dtype).lanes),
+        block_count_(divide_up(count_, block_)),
         task_count_(std::min(block_count_, machine.task_count(kCyclesPerByte * count_ * bytes_))) {}
 
   Index block_count() const { return block_count_; }
@@ -43,23 +44,30 @@ class DenseVectors : public plugin::Implements<C> {
   /// Calls `visit(block, x, y, count)`, where y is operand `second`.
   template <class Visit>
   void for_each_block(const plugin::Call& call, std::size_t second, const Visit& visit) const {
+    if (block_count_ == 1) return visit(0, call.data<void>(0), call.data<void>(second), count_);
+    share_blocks(call, second, visit);
+  }
+
+ private:
+  template <class Visit>
+  [[gnu::noinline]] void share_blocks(const plugin::Call& call, std::size_t second,
+                                      const Visit& visit) const {
     host_.parallel_for(task_count_, [&](Index task, std::size_t /*slot*/) {
       const Range blocks = Range{0, block_count_}.part(task, task_count_);
       for (Index block = blocks.first; block < blocks.last; ++block) {
-        const Range part = Range{0, count_}.piece(block * kBlock, kBlock);
+        const Range part = Range{0, count_}.piece(block * block_, block_);
         visit(block, call.data<std::byte>(0) + part.first * bytes_,
               call.data<std::byte>(second) + part.first * bytes_, part.size());
       }
     });
   }
 
- private:
   // Short enough to sum in its own precision, and long enough to hide the sum of the lanes.
-  static constexpr Index kBlock = 8192;
+  static constexpr Index kBlockVectors = 1024;
   static constexpr double kCyclesPerByte = 1.0 / 32;  // From the second cache.
 
   plugin::Host host_;
-  Index bytes_, count_, block_count_, task_count_;
+  Index bytes_, count_, block_, block_count_, task_count_;
 };
 
 /// Axpy, Scal or Swap.
@@ -96,6 +104,8 @@ class DenseMeasure : public DenseVectors<C> {
       : DenseVectors<C>(problem, machine) {
     const FloatStreams& floats = machine.streams().floats(problem.x.dtype);
     routine_ = std::is_same_v<C, Dot> ? floats.dot : floats.asum;
+    const bool is_long = 2 * problem.x.size() * this->bytes() > machine.l1_bytes;
+    if (std::is_same_v<C, Dot> && is_long) routine_ = floats.long_dot;
     if constexpr (kIsNorm) {
       routine_ = floats.squares;
       scaled_.emplace(problem, machine);

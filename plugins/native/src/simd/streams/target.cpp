@@ -15,6 +15,7 @@ constexpr FloatStreams kFloatStreams{
     .scal = scal<T>,
     .swap = swap_elements<T>,
     .dot = measure<ProductTerm, T>,
+    .long_dot = measure<ProductTerm, T, std::min(HWY_MAX_BYTES, 32)>,
     .asum = measure<MagnitudeTerm, T>,
     .squares = measure<SquareTerm, T>,
     .gemv_by_rows = gemv_by_rows<T>,

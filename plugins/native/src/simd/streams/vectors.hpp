@@ -51,56 +51,71 @@ void swap_elements(void* x, void* y, Index count, double /*alpha*/) {
 }
 
 struct ProductTerm {
-  template <class T>
-  static HWY_INLINE Vector<T> add(Vector<T> sum, const T* x, const T* y, Index count) {
-    return MulAdd(load_first(x, count), load_first(y, count), sum);
+  /// Two loads for each step leave time for few chains, and a short loop is easier to prefetch for.
+  static constexpr Index kChains = 4;
+  template <class V>
+  static HWY_INLINE V add(V sum, V x, V y) {
+    return MulAdd(x, y, sum);
   }
 };
 
 struct SquareTerm {
-  template <class T>
-  static HWY_INLINE Vector<T> add(Vector<T> sum, const T* x, const T* /*y*/, Index count) {
-    return ProductTerm::add(sum, x, x, count);
+  /// Two multiply-adds a cycle, each four cycles long.
+  static constexpr Index kChains = 8;
+  template <class V>
+  static HWY_INLINE V add(V sum, V x, V /*y*/) {
+    return MulAdd(x, x, sum);
   }
 };
 
 struct MagnitudeTerm {
-  template <class T>
-  static HWY_INLINE Vector<T> add(Vector<T> sum, const T* x, const T* /*y*/, Index count) {
-    return Add(sum, Abs(load_first(x, count)));
+  static constexpr Index kChains = 8;
+  template <class V>
+  static HWY_INLINE V add(V sum, V x, V /*y*/) {
+    return Add(sum, Abs(x));
   }
 };
 
-template <class Term, class T>
+template <class Half, class V>
+HWY_INLINE Vec<Half> halves_added(Half half, V vector) {
+  return Add(LowerHalf(half, vector), UpperHalf(half, vector));
+}
+
+/// The main loop takes vectors of at most `kMostBytes`.
+template <class Term, class T, std::size_t kMostBytes = HWY_MAX_BYTES>
 double measure(const void* x, const void* y, Index count) {
-  // Two multiply-adds a cycle, each four cycles long.
-  constexpr Index kChains = 8;
+  constexpr CappedTag<T, std::max(kMostBytes, sizeof(T)) / sizeof(T)> kTag;
+  constexpr Index kStep = MaxLanes(kTag);
+  constexpr Index kChains = Term::kChains;
   const T* const left = static_cast<const T*>(x);
   const T* const right = static_cast<const T*>(y);
-  Vector<T> sum = splat<T>(0);
+  Vec<std::remove_const_t<decltype(kTag)>> chains[kChains];
+  GRAFT_UNROLL
+  for (auto& chain : chains) {
+    chain = Zero(kTag);
+  }
   Index i = 0;
-  if (count >= kChains * kLanes<T>) {
-    Vector<T> chains[kChains];
+  for (; i + kChains * kStep <= count; i += kChains * kStep) {
     GRAFT_UNROLL
-    for (Vector<T>& chain : chains) {
-      chain = sum;
-    }
-    for (; i + kChains * kLanes<T> <= count; i += kChains * kLanes<T>) {
-      GRAFT_UNROLL
-      for (Index j = 0; j < kChains; ++j) {
-        chains[j] =
-            Term::add(chains[j], left + i + j * kLanes<T>, right + i + j * kLanes<T>, kLanes<T>);
-      }
-    }
-    GRAFT_UNROLL
-    for (Index j = 0; j < kChains / 2; ++j) {
-      sum = Add(sum, Add(chains[2 * j], chains[2 * j + 1]));
+    for (Index j = 0; j < kChains; ++j) {
+      const Index at = i + j * kStep;
+      chains[j] = Term::add(chains[j], LoadU(kTag, left + at), LoadU(kTag, right + at));
     }
   }
+  Vector<T> rest = splat<T>(0);
   for (; i < count; i += kLanes<T>) {
-    sum = Term::add(sum, left + i, right + i, count - i);
+    rest = Term::add(rest, load_first(left + i, count - i), load_first(right + i, count - i));
   }
-  return fold_lanes<operation::Sum>(kFull<T>, sum);
+  if constexpr (kStep == kLanes<T>) {
+    chains[0] = Add(chains[0], rest);
+  } else {
+    chains[0] = Add(chains[0], halves_added(kTag, rest));
+  }
+  GRAFT_UNROLL
+  for (Index j = kChains - 1; j > 0; --j) {
+    chains[(j - 1) / 2] = Add(chains[(j - 1) / 2], chains[j]);
+  }
+  return fold_lanes<operation::Sum>(kTag, chains[0]);
 }
 
 }  // namespace graft::native::HWY_NAMESPACE
