@@ -62,7 +62,7 @@ function(graft_native_target name)
   string(TOLOWER graft_native_${name} target)
   add_library(${target} OBJECT
     src/simd/chain.cpp src/simd/instructions.cpp src/simd/integer_tile.cpp src/simd/target.cpp
-    src/simd/image/target.cpp src/simd/streams/target.cpp)
+    src/simd/image/target.cpp src/simd/rows/target.cpp src/simd/streams/target.cpp)
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE graft::abi hwy::hwy)
   target_compile_definitions(${target} PRIVATE GRAFT_ROUTINES=k${name}Routines ${ARGN})
@@ -75,7 +75,7 @@ graft_native_target(Scalar HWY_COMPILE_ONLY_SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # With its default tuning, GCC keeps spare addresses in vector registers, and fetching them back
   # takes slots from the multiplications. CPUs that cannot prefetch for writing ignore the request.
-  set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp
+  set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp src/simd/rows/target.cpp
     PROPERTIES COMPILE_OPTIONS "-mtune=skylake-avx512;-mprfchw")
   graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
   graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)

@@ -3,6 +3,7 @@ graft_add_library(check SHARED
   src/cases/activation.cpp
   src/cases/blas.cpp
   src/cases/collective.cpp
+  src/cases/formulas.cpp
   src/cases/fused.cpp
   src/cases/gemm.cpp
   src/cases/image.cpp

@@ -1,5 +1,7 @@
 #include "elementwise/chain.hpp"
 
+#include <set>
+
 namespace graft::native {
 namespace {
 
@@ -33,6 +35,23 @@ class Linker {
     return links;
   }
 
+  /// Empty if the links have more than one temporary value.
+  std::vector<LinkForm> forms_of(std::span<const Link> links) const {
+    std::vector<LinkForm> forms;
+    std::set<std::uint32_t> temporaries;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      const Link& link = links[i];
+      LinkForm form{link.kind, {}, target_of(link)};
+      for (std::size_t j = 0; j < as_linked(i).arity; ++j) {
+        form.from[j] = source_of(link, j);
+      }
+      if (form.to == LinkForm::To::kept) temporaries.insert(link.result.entry);
+      forms.push_back(form);
+    }
+    if (temporaries.size() > 1) forms.clear();
+    return forms;
+  }
+
   /// In bytes.
   Index row_step(std::size_t location) const {
     const Schedule::Chain& chain = schedule_.chain;
@@ -44,6 +63,20 @@ class Linker {
   }
 
  private:
+  static LinkForm::From source_of(const Link& link, std::size_t argument) {
+    using enum LinkForm::From;
+    if (!link.loads && argument == link.held) return held;
+    if (((link.singles >> argument) & 1) != 0) return single;
+    return link.arguments[argument].offset_mask == 0 ? kept : row;
+  }
+
+  static LinkForm::To target_of(const Link& link) {
+    using enum LinkForm::To;
+    if (link.use == Link::Use::none) return held;
+    if (link.use == Link::Use::store) return link.result.offset_mask == 0 ? kept : row;
+    return link.use == Link::Use::sum ? sum : sum_of_squares;
+  }
+
   bool is_operand(std::size_t location) const {
     return schedule_.locations[location].kind == Location::Kind::operand;
   }
@@ -54,7 +87,7 @@ class Linker {
   }
 
   /// The action as a link sees it: a square has one argument, and what commutes comes in the order
-  /// that puts the last result first.
+  /// that puts the last result first, or else what is no single.
   Action as_linked(std::size_t i) const {
     Action action = computations_[i];
     auto& arguments = action.arguments;
@@ -64,7 +97,10 @@ class Linker {
     }
     const bool commutes = action.link == Link::Kind::add || action.link == Link::Kind::multiply ||
                           action.link == Link::Kind::multiply_add;
-    if (commutes && i > 0 && arguments[1] == computations_[i - 1].result) {
+    const auto is_held = [&](std::size_t j) {
+      return i > 0 && arguments[j] == computations_[i - 1].result;
+    };
+    if (commutes && (is_held(1) || is_single(arguments[0]))) {
       std::swap(arguments[0], arguments[1]);
     }
     return action;
@@ -169,13 +205,18 @@ Tiling::Limits limits_for_chain(const Expression& expression, std::size_t operan
   return large;
 }
 
-void link_actions(Schedule& schedule, const Tiling& tiling) {
+void link_actions(Schedule& schedule, const Tiling& tiling, const Machine& machine) {
   std::vector<Action>& actions = schedule.each_box;
   const auto computes = [](const Action& action) { return action.kind == Action::Kind::compute; };
   const auto first = std::ranges::find_if(actions, computes);
   const auto end = std::find_if_not(first, actions.end(), computes);
   const Linker linker(schedule, tiling, {first, end});
   schedule.chain.links = linker.links();
+  if (schedule.chain.bytes == sizeof(float)) {
+    const ChainRoutine known =
+        machine.wide_loops().known_chain(linker.forms_of(schedule.chain.links));
+    if (known != nullptr) schedule.chain.routine = known;
+  }
   for (std::size_t location = 0; schedule.chain.by_rows && location < schedule.locations.size();
        ++location) {
     const Index step = linker.row_step(location);

@@ -20,6 +20,6 @@ Tiling::Limits limits_for_chain(const Expression& expression, std::size_t operan
                                 std::size_t leader, Tiling::Limits usual);
 
 /// Replaces the computations of each box by one action, which follows the schedule's links.
-void link_actions(Schedule& schedule, const Tiling& tiling);
+void link_actions(Schedule& schedule, const Tiling& tiling, const Machine& machine);
 
 }  // namespace graft::native

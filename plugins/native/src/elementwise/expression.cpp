@@ -26,6 +26,7 @@ std::optional<Link::Kind> link_of(Opcode opcode) {
     case Opcode::negate: return Kind::negate;
     case Opcode::abs: return Kind::abs;
     case Opcode::floor: return Kind::floor;
+    case Opcode::round: return Kind::round;
     case Opcode::sqrt: return Kind::sqrt;
     case Opcode::exp: return Kind::exp;
     case Opcode::log: return Kind::log;
@@ -68,6 +69,7 @@ Expression::Expression(const MapProgram& program, std::span<const Operand> opera
   count_readers();
   fuse_products(program, machine);
   keep_uniforms_single(program, machine);
+  fuse_quantising(program, machine);
   if (can_chain(program) && !is_mostly_functions()) {
     chain = machine.wide_loops().chain(output_dtype(program, 0));
   }
@@ -168,6 +170,36 @@ void Expression::keep_uniforms_single(const MapProgram& program, const Machine& 
       value.loop = loop;
       value.takes_singles = true;
     }
+  }
+}
+
+void Expression::fuse_quantising(const MapProgram& program, const Machine& machine) {
+  const auto is_inner = [&](std::size_t i, Opcode opcode) {
+    const Instruction& instruction = program.instructions[i];
+    return opcode_of(instruction) == opcode && result_of(instruction) == DType::f32 &&
+           values[i].readers == 1 && !values[i].uniform &&
+           values[i].arguments.size() == opcode_info(opcode).arity;
+  };
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Value& cast = values[i];
+    const Instruction& instruction = program.instructions[i];
+    if (opcode_of(instruction) != Opcode::cast || !is_inner(cast.arguments[0], Opcode::add))
+      continue;
+    // A uniform term of a sum comes first by now.
+    Value& sum = values[cast.arguments[0]];
+    if (!values[sum.arguments[0]].uniform || !is_inner(sum.arguments[1], Opcode::round)) continue;
+    Value& rounded = values[sum.arguments[1]];
+    if (!is_inner(rounded.arguments[0], Opcode::divide)) continue;
+    Value& quotient = values[rounded.arguments[0]];
+    const BlockLoop loop = machine.wide_loops().quantise(result_of(instruction));
+    if (loop == nullptr || !values[quotient.arguments[1]].uniform) continue;
+    sum.readers = rounded.readers = quotient.readers = 0;
+    cast.loop = loop;
+    cast.arguments = {quotient.arguments[0], quotient.arguments[1], sum.arguments[0]};
+    cast.takes_singles = true;
+    // The estimate will not see the division.
+    cycles_per_element +=
+        vector_cycles(Opcode::divide) / static_cast<double>(machine.floats(DType::f32).lanes);
   }
 }
 

@@ -48,6 +48,7 @@ struct Expression {
   void count_readers();
   void fuse_products(const MapProgram& program, const Machine& machine);
   void keep_uniforms_single(const MapProgram& program, const Machine& machine);
+  void fuse_quantising(const MapProgram& program, const Machine& machine);
   bool can_chain(const MapProgram& program) const;
   bool is_mostly_functions() const;
   void compose_functions(const MapProgram& program, const Machine& machine);

@@ -22,9 +22,16 @@ template <class To, class From>
     using Limits = std::numeric_limits<To>;
     constexpr auto kLeast = static_cast<From>(Limits::min());
     constexpr auto kMost = static_cast<From>(Limits::max());
-    const From below_most = value < kMost ? value : From{0};
-    const To truncated = static_cast<To>(below_most > kLeast ? below_most : kLeast);
-    return value >= kMost ? Limits::max() : truncated;
+    if constexpr (sizeof(To) < sizeof(std::int32_t)) {
+      // Both limits are exact, and a NaN that fails the first test is the least unsigned number.
+      const From number = std::is_signed_v<To> && std::isnan(value) ? 0 : value;
+      const From raised = number > kLeast ? number : kLeast;
+      return static_cast<To>(raised < kMost ? raised : kMost);
+    } else {
+      const From below_most = value < kMost ? value : From{0};
+      const To truncated = static_cast<To>(below_most > kLeast ? below_most : kLeast);
+      return value >= kMost ? Limits::max() : truncated;
+    }
   } else {
     return static_cast<To>(value);
   }

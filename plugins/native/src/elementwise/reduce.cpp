@@ -48,12 +48,15 @@ Tiling::Limits box_limits(const Expression& expression, const Problem<Reduce>& p
     limits.elements = std::min(limits.elements, kMostTotals);
   }
   // An input that is folded where it lies needs no room, and more rows spread the cost of their
-  // totals. But each row may be a stream for the prefetcher, and threads need boxes to share.
-  constexpr Index kMostRows = 32;
+  // totals. But threads need boxes to share, and if columns are folded, each row is a stream for
+  // the prefetcher.
   constexpr Index kLeastBoxes = 16;
   const bool is_plain = expression.values[expression.outputs[0]].kind == Expression::Kind::input;
   if (is_plain && problem.inputs.size() == 1 && input.strides[order.back()] == 1) {
-    limits.rows = std::min(input.size() / kLeastBoxes / limits.elements, kMostRows);
+    const bool folds_columns = problem.y.shape[order.back()] > 1;
+    const Index terms = input.size() / problem.y.size();
+    const Index width = folds_columns ? limits.elements : std::min(limits.elements, terms);
+    limits.rows = std::min<Index>(input.size() / kLeastBoxes / width, folds_columns ? 32 : 128);
   }
   return limits;
 }

@@ -52,7 +52,7 @@ class Scheduler {
           transfer(Action::Kind::scatter, from, outputs_[output], operand_of(output)));
     }
     schedule_.buffer_bytes = buffers_.size();
-    if (schedule_.chain.routine != nullptr) link_actions(schedule_, tiling_);
+    if (schedule_.chain.routine != nullptr) link_actions(schedule_, tiling_, machine_);
     choose_prefetches();
     return std::move(schedule_);
   }

@@ -31,6 +31,27 @@ class SoftmaxByRows {
   Index length_, bytes_, task_count_;
 };
 
+/// Works on panels of neighbouring columns, with one exponential for each element. If panels are
+/// few, each is cut into blocks of rows, by the problem alone.
+class SoftmaxByColumns {
+ public:
+  /// Whether it is no gradient, and at least a vector of columns lie side by side.
+  static bool suits(const SoftmaxProblem& problem);
+  SoftmaxByColumns(const SoftmaxProblem& problem, const Machine& machine);
+  std::size_t workspace_bytes() const;
+  void run(const plugin::Call& call) const;
+
+ private:
+  Index piece_count() const { return volume(planes_) * panel_count_ * columns_.block_count; }
+  void run_pieces(const plugin::Call& call, std::initializer_list<ColumnsRoutine> routines) const;
+
+  plugin::Host host_;
+  ColumnsRoutines routines_;
+  Nest planes_;
+  Columns columns_;  ///< All of a plane's.
+  Index bytes_, panel_count_, task_count_;
+};
+
 /// Works on any layout, as Reduce passes that gather statistics and a Map that applies them.
 class SoftmaxByPasses {
  public:
@@ -63,16 +84,27 @@ class SoftmaxKernel : public plugin::Implements<C> {
         problem.operands};
     if (SoftmaxByRows::suits(plain)) {
       rows_.emplace(plain, machine);
+    } else if (SoftmaxByColumns::suits(plain)) {
+      columns_.emplace(plain, machine);
     } else {
       passes_.emplace(plain, machine);
     }
   }
 
-  std::size_t workspace_bytes() const { return rows_ ? 0 : passes_->workspace_bytes(); }
-  void run(const plugin::Call& call) const { rows_ ? rows_->run(call) : passes_->run(call); }
+  std::size_t workspace_bytes() const {
+    if (columns_) return columns_->workspace_bytes();
+    return passes_ ? passes_->workspace_bytes() : 0;
+  }
+
+  void run(const plugin::Call& call) const {
+    if (rows_) rows_->run(call);
+    if (columns_) columns_->run(call);
+    if (passes_) passes_->run(call);
+  }
 
  private:
   std::optional<SoftmaxByRows> rows_;
+  std::optional<SoftmaxByColumns> columns_;
   std::optional<SoftmaxByPasses> passes_;
 };
 

@@ -43,10 +43,7 @@ struct Extreme {
 /// If nothing beats the start, all elements equal it, and the first is the answer.
 template <class T, class Better>
 struct PositionOfExtreme {
-  struct Total {
-    T value;
-    Index position;
-  };
+  using Total = Best<T>;
   static Total start() { return {Extreme<T, Better>::start(), 0}; }
   static Total of(T value, Index position) { return {value, position}; }
   static Total merged(Total total, Total later) {
@@ -126,10 +123,12 @@ Totals totals_for(Reduction reduction, DType dtype, const Machine& machine) {
     return plain_totals<std::conditional_t<kIsNumber, T, std::uint8_t>>(reduction);
   });
   if (is_float(dtype)) {
-    const FloatRoutines& floats = machine.floats(dtype);
-    if (reduction == Reduction::sum) totals.fold = floats.sum;
-    if (reduction == Reduction::min) totals.fold = floats.min;
-    if (reduction == Reduction::max) totals.fold = floats.max;
+    const RowRoutines& rows = *machine.floats(dtype).row_loops;
+    if (reduction == Reduction::sum) totals.fold = rows.sum;
+    if (reduction == Reduction::min) totals.fold = rows.min;
+    if (reduction == Reduction::max) totals.fold = rows.max;
+    if (reduction == Reduction::argmin) totals.fold = rows.argmin;
+    if (reduction == Reduction::argmax) totals.fold = rows.argmax;
   }
   return totals;
 }

@@ -3,6 +3,7 @@
 #include <graft/capabilities/reduce.hpp>
 
 #include "machine.hpp"
+#include "simd/row_routines.hpp"
 
 namespace graft::native {
 

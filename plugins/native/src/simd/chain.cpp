@@ -3,6 +3,7 @@
 #include "simd/chain_routines.hpp"
 #include "simd/elementwise.hpp"
 #include "simd/instructions.hpp"
+#include "simd/known_chains.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -19,8 +20,10 @@ class Stretch {
   /// Covers as much of the row from `column` on as such stretches can, and returns the end.
   static HWY_NOINLINE Index cover(const ChainJob& job, Index column) {
     const auto [first, end, addresses, width] = job;
+    Stretch stretch(addresses);
     for (; width - column >= kLeast; column += kVectors * kLanes<T>) {
-      Stretch stretch(addresses, column, width);
+      stretch.offset_ = column * sizeof(T);
+      stretch.count_ = width - column;
       for (const Link* link = first; link != end; ++link) {
         if (link->loads) stretch.load_held(*link, link->held);
         stretch.compute(*link);
@@ -31,8 +34,7 @@ class Stretch {
   }
 
  private:
-  HWY_INLINE Stretch(std::byte* const* addresses, Index column, Index width)
-      : addresses_(addresses), offset_(column * sizeof(T)), count_(width - column) {
+  HWY_INLINE explicit Stretch(std::byte* const* addresses) : addresses_(addresses) {
     GRAFT_UNROLL
     for (Vector<T>& vector : held_) {
       vector = splat<T>(0);
@@ -166,6 +168,7 @@ class Stretch {
       case Kind::abs: return apply<operation::Magnitude>();
       case Kind::square: return apply<operation::Square>();
       case Kind::floor: return apply<operation::RoundDown>();
+      case Kind::round: return apply<operation::Nearest>();
       case Kind::sqrt: return apply<operation::SquareRoot>();
       case Kind::exp: return apply<operation::Exp>();
       case Kind::log: return apply<operation::Log>();
@@ -187,8 +190,8 @@ class Stretch {
 
   Vector<T> held_[kVectors];
   std::byte* const* addresses_;
-  std::uint32_t offset_;  ///< In bytes.
-  Index count_;           ///< From here to the end of the row.
+  std::uint32_t offset_ = 0;  ///< In bytes.
+  Index count_ = 0;           ///< From here to the end of the row.
 };
 
 /// Each stretch pays for the jumps to all links. With masks, one covers what whole ones leave of a
@@ -212,7 +215,17 @@ ChainRoutine chain_if_tuned() {
   return nullptr;
 }
 
+template <class Chains>
+ChainRoutine known_if_tuned(std::span<const LinkForm> forms) {
+  if constexpr (kIsTuned<float>) return Chains::find(forms);
+  return nullptr;
+}
+
 }  // namespace
+
+ChainRoutine wide_known_chain(std::span<const LinkForm> forms) {
+  return known_if_tuned<forms::Known>(forms);
+}
 
 ChainRoutine wide_chain(DType dtype) {
   return dtype == DType::f32 ? chain_if_tuned<float>() : chain_if_tuned<double>();

@@ -12,6 +12,7 @@ struct Link {
     abs,
     square,
     floor,
+    round,
     sqrt,
     exp,
     log,
@@ -44,6 +45,19 @@ struct Link {
   Use use = Use::none;
   std::array<Address, 3> arguments{};
   Address result{};
+};
+
+/// What a link does, apart from its addresses.
+struct LinkForm {
+  /// `held` is the last link's result, and `kept` the chain's one other temporary value.
+  enum class From : std::uint8_t { none, held, kept, row, single };
+  enum class To : std::uint8_t { held, kept, row, sum, sum_of_squares };
+
+  Link::Kind kind;
+  std::array<From, 3> from;
+  To to = To::held;
+
+  friend bool operator==(const LinkForm&, const LinkForm&) = default;
 };
 
 /// Runs all links on a few vectors of a row, then all on the next few.

@@ -31,16 +31,18 @@ template <>
 struct Constants<double> {
   static constexpr double kLn2High = 0x1.62e42feep-1;
   static constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
-  /// Taylor's series, to a remainder of 4e-18.
-  static constexpr auto kExp = [] {
-    std::array<double, 13> terms{};
-    double factorial = 1;
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      factorial *= static_cast<double>(i + 1);
-      terms[i] = 1 / factorial;
-    }
-    return terms;
-  }();
+  /// Likewise, by Chebyshev's economisation: relative error 2.3e-17.
+  static constexpr std::array kExp{1.0,
+                                   0x1.0000000000005p-1,
+                                   0x1.555555555555ap-3,
+                                   0x1.5555555552086p-5,
+                                   0x1.111111110f20dp-7,
+                                   0x1.6c16c17f4eb0ap-10,
+                                   0x1.a01a01b14d4c5p-13,
+                                   0x1.a019a6478f355p-16,
+                                   0x1.71ddf55a632f3p-19,
+                                   0x1.28a2e4dea3c37p-22,
+                                   0x1.af634d6b2f12dp-26};
   static constexpr auto kShortExp = kExp;
   static constexpr std::size_t kLogTerms = 10;
 };
@@ -192,13 +194,27 @@ class Elementary {
     return {rounded, exponent, NegMulAdd(exponent, splat(C::kLn2Low), rest)};
   }
 
+  /// Horner's rule on every `kStep`-th term from `kFirst` on.
+  template <std::size_t kFirst, std::size_t kStep, std::size_t N>
+  static HWY_INLINE V horner(V x, const std::array<T, N>& terms) {
+    if constexpr (kFirst + kStep >= N) {
+      return splat(terms[kFirst]);
+    } else {
+      return MulAdd(horner<kFirst + kStep, kStep>(x, terms), x, splat(terms[kFirst]));
+    }
+  }
+
   template <std::size_t N>
   static HWY_INLINE V polynomial(V x, const std::array<T, N>& terms) {
-    V sum = splat(terms[N - 1]);
-    _Pragma("GCC unroll 32") for (std::size_t i = 2; i <= N; ++i) {
-      sum = MulAdd(sum, x, splat(terms[N - i]));
+    // The CPU cannot look past a longer chain, so odd and even terms then form one each.
+    constexpr std::size_t kLongestChain = 10;
+    if constexpr (N <= kLongestChain) {
+      return horner<0, 1>(x, terms);
+    } else {
+      const V square = Mul(x, x);
+      const V rest = MulAdd(horner<2, 2>(square, terms), x, horner<1, 2>(square, terms));
+      return MulAdd(rest, x, splat(terms[0]));
     }
-    return sum;
   }
 
   /// Splits -x into eighths of ln 2, which leaves a rest for half as many terms.

@@ -33,6 +33,7 @@ GRAFT_OPERATION(Minimum, 2, minimum(a, b));
 GRAFT_OPERATION(Maximum, 2, maximum(a, b));
 // Highway's scalar Floor drops the sign of zero.
 GRAFT_OPERATION(RoundDown, 1, CopySign(Floor(a), a));
+GRAFT_OPERATION(Nearest, 1, Functions<T>::round(a));
 GRAFT_OPERATION(SquareRoot, 1, Sqrt(a));
 GRAFT_OPERATION(Exp, 1, Elementary<T>::exp(a));
 GRAFT_OPERATION(Log, 1, Elementary<T>::log(a));

@@ -1,7 +1,9 @@
 // More of the C library's functions, on vectors. Each covers the common arguments, and says which
-// lanes it leaves to the library. Their exact steps count on a fused multiply-add. Only erf needs
-// neither.
+// lanes it leaves to the library. Their exact steps count on a fused multiply-add. Only erf and
+// round need neither.
 #pragma once
+
+#include <cmath>
 
 #include "simd/elementary.hpp"
 
@@ -26,6 +28,32 @@ struct FunctionConstants<float> {
                                         0x1.ed914cp-9F, 0x1.2ab8b0p-12F, 0x1.132880p-19F};
   static constexpr std::array kErfBelow{1.0F,           0x1.011020p-1F,  0x1.d3641ep-4F,
                                         0x1.ea82f8p-7F, 0x1.30c088p-10F, 0x1.3f8962p-15F};
+  /// erf(j / 4 + r) for |r| <= 1 / 8, with a row for each power of r and a column for each j:
+  /// minimax, within 2.2 ulp. It is one at kErfPiecesEnd, and nowhere more.
+  static constexpr float kErfPieces[6][16]{
+      {0.0F, 0x1.1af54ep-2F, 0x1.0a7ef6p-1F, 0x1.6c1c98p-1F, 0x1.af767ap-1F, 0x1.d8865ep-1F,
+       0x1.eea556p-1F, 0x1.f92d08p-1F, 0x1.fd9ae2p-1F, 0x1.ff4048p-1F, 0x1.ffcaa8p-1F,
+       0x1.fff2dp-1F, 0x1.fffd1ap-1F, 0x1.ffff7p-1F, 0x1.ffffe8p-1F, 0x1.fffffcp-1F},
+      {0x1.20dd76p0F, 0x1.0f5d18p0F, 0x1.c1efccp-1F, 0x1.492e44p-1F, 0x1.a911fp-2F, 0x1.e4653p-3F,
+       0x1.e72372p-4F, 0x1.b0553p-5F, 0x1.529bap-6F, 0x1.d4143cp-8F, 0x1.1d8316p-9F,
+       0x1.3360cep-11F, 0x1.2408eap-13F, 0x1.e9b5eap-16F, 0x1.6a5972p-18F, 0x1.e72f3ep-21F},
+      {-0x1.ed890ep-17F, -0x1.0f5be6p-2F, -0x1.c1ef08p-2F, -0x1.edc704p-2F, -0x1.a9104cp-2F,
+       -0x1.2ec172p-2F, -0x1.6d6026p-3F, -0x1.7a5396p-4F, -0x1.52b32cp-5F, -0x1.077166p-6F,
+       -0x1.63ec12p-8F, -0x1.a7d2bcp-10F, -0x1.a9d658p-12F, -0x1.a5a2f6p-14F, -0x1.14b75ep-15F,
+       -0x1.ed6ad4p-21F},
+      {-0x1.808efcp-2F, -0x1.3c9e4ap-2F, -0x1.2bfdeap-3F, 0x1.b6aad6p-6F, 0x1.1b6244p-3F,
+       0x1.571c0cp-3F, 0x1.1c2a1ep-3F, 0x1.71494cp-4F, 0x1.8b0ae6p-5F, 0x1.63ef4cp-6F,
+       0x1.119d74p-7F, 0x1.69cc4cp-9F, 0x1.9db0fep-11F, 0x1.9a9922p-13F, 0x1.62bd6cp-15F,
+       0x1.218946p-16F},
+      {-0x1.dfde5ap-8F, 0x1.023cfap-3F, 0x1.74fe48p-3F, 0x1.348e3p-3F, 0x1.1a0872p-4F,
+       -0x1.5ac16ep-8F, -0x1.655536p-5F, -0x1.846434p-5F, -0x1.143cb6p-5F, -0x1.2feb78p-6F,
+       -0x1.3adf54p-7F, -0x1.88d4fp-9F, -0x1.d7cdc6p-10F, 0x1.28ef24p-14F, 0x1.b3832ep-11F,
+       -0x1.6b85dep-14F},
+      {0x1.2177d2p-3F, 0x1.4c4a2ap-4F, 0x1.11057p-7F, -0x1.aab48cp-5F, -0x1.1adc72p-4F,
+       -0x1.810f0ep-5F, -0x1.e97e9ap-7F, 0x1.aa21a8p-8F, 0x1.ab0b9cp-7F, 0x1.5ce714p-7F,
+       0x1.918facp-8F, 0x1.6b4262p-9F, 0x1.0cdd42p-10F, 0x1.4d412ep-12F, 0x1.5e30aap-14F,
+       -0x1.8aed7p-13F}};
+  static constexpr float kErfPiecesEnd = 3.874F;
   /// The logarithm of the largest power: just short of overflow and of the subnormals.
   static constexpr float kLargestLog = 87;
 };
@@ -98,7 +126,18 @@ class Functions : Elementary<T> {
   }
 
   static HWY_INLINE V erf(V x) {
-    if constexpr (std::is_same_v<T, float>) {
+    if constexpr (kLooksUp<T, 16>) {
+      const V size = at_most(splat(F::kErfPiecesEnd), Abs(x));
+      const V rounder = splat(E::kIntegers / 4);
+      const V rounded = Add(size, rounder);
+      const V rest = Sub(size, Sub(rounded, rounder));
+      V sum = look_up(F::kErfPieces[5], rounded);
+      GRAFT_UNROLL
+      for (int power = 4; power >= 0; --power) {
+        sum = MulAdd(sum, rest, look_up(F::kErfPieces[power], rounded));
+      }
+      return CopySignToAbs(sum, x);
+    } else if constexpr (std::is_same_v<T, float>) {
       const V near = E::clamp(x, -F::kErfLimit, F::kErfLimit);
       const V square = Mul(near, near);
       const V above = Mul(near, E::polynomial(square, F::kErfAbove));
@@ -110,7 +149,11 @@ class Functions : Elementary<T> {
     }
   }
 
-  static HWY_INLINE Attempt round(V x, V /*unused*/) { return {Round(x), all()}; }
+  /// Ties go to even. Highway's scalar Round adds a half, which may itself be rounded.
+  static HWY_INLINE V round(V x) {
+    if constexpr (kLanes<T> == 1) return splat(std::rint(GetLane(x)));
+    return Round(x);
+  }
 
   static HWY_INLINE Attempt atan2(V y, V x) {
     constexpr T kPi = std::numbers::pi_v<T>;
@@ -159,8 +202,6 @@ class Functions : Elementary<T> {
   struct Sum {
     V high, low;
   };
-
-  static HWY_INLINE Lanes all() { return FirstN(kFull<T>, kLanes<T>); }
 
   static HWY_INLINE Lanes is_positive_normal(V x) {
     return And(Ge(x, splat(std::numeric_limits<T>::min())), Lt(x, splat(kInfinity<T>)));

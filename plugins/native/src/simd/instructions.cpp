@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "elementwise/integer_loops.hpp"
+#include "simd/casts.hpp"
 #include "simd/elementwise.hpp"
-#include "simd/halves.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -38,7 +38,6 @@ T from_library(Opcode opcode, T a, T b) {
     case Opcode::cos: return std::cos(a);
     case Opcode::log1p: return std::log1p(a);
     case Opcode::expm1: return std::expm1(a);
-    case Opcode::round: return std::rint(a);
     case Opcode::atan2: return std::atan2(a, b);
     case Opcode::pow: return std::pow(a, b);
     default: return std::fmod(a, b);
@@ -110,7 +109,7 @@ BlockLoop float_instruction(Opcode opcode) {
     case Opcode::log1p: return function_loop<T, Opcode::log1p, F::log1p>;
     case Opcode::expm1: return function_loop<T, Opcode::expm1, F::expm1>;
     case Opcode::erf: return block_loop<operation::ErrorFunction, T>;
-    case Opcode::round: return function_loop<T, Opcode::round, F::round>;
+    case Opcode::round: return block_loop<operation::Nearest, T>;
     case Opcode::atan2: return function_loop<T, Opcode::atan2, F::atan2>;
     case Opcode::pow: return function_loop<T, Opcode::pow, F::pow>;
     case Opcode::fmod: return function_loop<T, Opcode::fmod, F::fmod>;
@@ -191,10 +190,32 @@ BlockLoop cast_between(DType from, DType to) {
 template <class Half>
 BlockLoop float16_cast(DType from, DType to) {
   if constexpr (kIsWide) {
-    if (from == DType::f16 && to == DType::f32) return half_cast_loop<float, Half>;
-    if (from == DType::f32 && to == DType::f16) return half_cast_loop<Half, float>;
+    if (from == DType::f16 && to == DType::f32) return vector_cast_loop<float, Half>;
+    if (from == DType::f32 && to == DType::f16) return vector_cast_loop<Half, float>;
   }
   return nullptr;
+}
+
+template <class... Small>
+BlockLoop small_integer_cast(DType from, DType to) {
+  BlockLoop loop = nullptr;
+  if constexpr (kIsWide) {
+    ((loop = from == DType::f32 && to == dtype_of<Small> ? vector_cast_loop<Small, float> : loop),
+     ...);
+    ((loop = to == DType::f32 && from == dtype_of<Small> ? Widened<CastLoop<float, Small>>::run
+                                                         : loop),
+     ...);
+  }
+  return loop;
+}
+
+template <class... Small>
+BlockLoop quantising_to(DType to) {
+  BlockLoop loop = nullptr;
+  if constexpr (kIsWide) {
+    ((loop = to == dtype_of<Small> ? vector_cast_loop<Small, float, Quantised> : loop), ...);
+  }
+  return loop;
 }
 
 template <class... T>
@@ -211,12 +232,14 @@ BlockLoop instruction_on(Opcode opcode, DType dtype) {
 BlockLoop float32_instruction(Opcode opcode) { return float_instruction<float>(opcode); }
 BlockLoop float64_instruction(Opcode opcode) { return float_instruction<double>(opcode); }
 
-// These are the dtypes of stored weights, pixels, masks, labels, indices and random bits.
+// These are the dtypes of stored weights, pixels, samples, masks, labels, indices and random bits.
 BlockLoop wide_cast(DType from, DType to) {
-  using std::int32_t, std::int64_t, std::uint64_t, std::uint8_t;
+  using std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint64_t, std::uint8_t;
   for (const BlockLoop loop :
        {float16_cast<hwy::float16_t>(from, to),
-        cast_between<float, BFloat16, double, bool, uint8_t, int32_t, int64_t, uint64_t>(from, to),
+        small_integer_cast<uint8_t, int8_t, int16_t>(from, to),
+        cast_between<float, BFloat16, double, bool, int32_t, int64_t, uint64_t>(from, to),
+        cast_between<int32_t, uint8_t, int8_t>(from, to),
         cast_between<int64_t, double, uint8_t, int32_t, uint64_t>(from, to),
         cast_between<double, uint64_t>(from, to)}) {
     if (loop != nullptr) return loop;
@@ -242,6 +265,8 @@ BlockLoop wide_composed(Opcode function, BlockLoop inner) {
   }
   // clang-format on
 }
+
+BlockLoop wide_quantise(DType to) { return quantising_to<std::uint8_t, std::int8_t>(to); }
 
 BlockLoop wide_integer_instruction(Opcode opcode, DType dtype) {
   return instruction_on<std::int32_t, std::int64_t, std::uint64_t>(opcode, dtype);

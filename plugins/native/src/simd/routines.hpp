@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <graft/capabilities/opcode.hpp>
 #include <limits>
+#include <span>
 
 namespace graft::native {
 
@@ -26,20 +27,6 @@ struct PlaneCopy {
   Strides target, source;
 };
 using CopyRoutine = void (*)(const PlaneCopy& copy, void* target, const void* source);
-
-/// `rows` by `width` values, whose rows start `pitch` apart. `position` is where they start on the
-/// reduced axis.
-struct FoldBlock {
-  const void* values;
-  Index rows, width, pitch, position;
-};
-using FoldRoutine = void (*)(void* totals, const FoldBlock& block);
-struct FoldRoutines {
-  FoldRoutine each_row, each_column;
-};
-
-/// Softmax or a relative of it on one row of consecutive elements. Only gradients read `second`.
-using RowRoutine = void (*)(void* result, const void* first, const void* second, Index length);
 
 /// Offsets or strides in the operands of pooling. y stands for dy in the gradient.
 struct PoolOffsets {
@@ -156,6 +143,7 @@ struct Panels {
 };
 
 struct ChainJob;
+struct LinkForm;
 using ChainRoutine = void (*)(const ChainJob& job);
 
 /// Faster loops for common cases, on wide vectors. Each is null where the general one has to do.
@@ -166,9 +154,15 @@ struct WideLoops {
   BlockLoop (*with_singles)(BlockLoop loop, unsigned singles);
   /// One loop for a costly function of what the arithmetic of `inner` gives, on its arguments.
   BlockLoop (*composed)(Opcode function, BlockLoop inner);
+  /// round(a / b) + c in float32, with singles for b and c, cast to this dtype.
+  BlockLoop (*quantise)(DType to);
   /// For a Map program whose values all have this float dtype.
   ChainRoutine (*chain)(DType dtype);
+  /// For a float32 chain of just these links.
+  ChainRoutine (*known_chain)(std::span<const LinkForm> forms);
 };
+
+struct RowRoutines;
 
 /// The routines for one of float32 and float64.
 struct FloatRoutines {
@@ -178,8 +172,7 @@ struct FloatRoutines {
   BlockLoop (*instruction)(Opcode opcode);
   BlockLoop multiply_add, relu, sigmoid_gradient, tanh_gradient, relu_gradient;
 
-  FoldRoutines sum, min, max;  ///< A sum's totals are doubles.
-  RowRoutine softmax, log_softmax, softmax_gradient, log_softmax_gradient;
+  const RowRoutines* row_loops;
 
   PoolRoutines pool;
   PoolRoutines pool_pairs;  ///< For windows two elements wide that abut. A tap is a pair.

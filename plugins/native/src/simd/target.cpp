@@ -3,13 +3,14 @@
 #include "simd/instructions.hpp"
 #include "simd/pack.hpp"
 #include "simd/pool.hpp"
-#include "simd/softmax.hpp"
 #include "simd/tile.hpp"
 
 namespace graft::native {
 namespace HWY_NAMESPACE {
 
 static_assert(kLanes<float> <= kMaxLanes);
+
+extern const RowRoutines kFloat32Rows, kFloat64Rows;
 
 template <class T>
 constexpr FloatRoutines kFloatRoutines{
@@ -21,13 +22,7 @@ constexpr FloatRoutines kFloatRoutines{
     .sigmoid_gradient = block_loop<operation::SigmoidGradient, T>,
     .tanh_gradient = block_loop<operation::TanhGradient, T>,
     .relu_gradient = block_loop<operation::ReluGradient, T>,
-    .sum = kFoldRoutines<SumFold<T>, T>,
-    .min = kFoldRoutines<MinFold<T>, T>,
-    .max = kFoldRoutines<MaxFold<T>, T>,
-    .softmax = softmax_row<T, false>,
-    .log_softmax = softmax_row<T, true>,
-    .softmax_gradient = softmax_gradient_row<T, false>,
-    .log_softmax_gradient = softmax_gradient_row<T, true>,
+    .row_loops = std::is_same_v<T, float> ? &kFloat32Rows : &kFloat64Rows,
     .pool = kPoolRoutines<SingleTaps<T>, T>,
     .pool_pairs = kPoolRoutines<PairedTaps<T>, T>,
     .tiles = {kTileFamily<T, Form::outer>, kTileFamily<T, Form::lanewise>,
@@ -39,15 +34,15 @@ extern const ImageRoutines kImageRoutines;
 extern const StreamRoutines kStreamRoutines;
 const IntegerRoutines& integer_routines();
 
-constexpr Routines kRoutines{
-    kFloatRoutines<float>,
-    kFloatRoutines<double>,
-    {wide_cast, wide_integer_instruction, wide_with_singles, wide_composed, wide_chain},
-    {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>, copy_plane<std::uint32_t>,
-     copy_plane<std::uint64_t>},
-    &kStreamRoutines,
-    &kImageRoutines,
-    integer_routines};
+constexpr Routines kRoutines{kFloatRoutines<float>,
+                             kFloatRoutines<double>,
+                             {wide_cast, wide_integer_instruction, wide_with_singles, wide_composed,
+                              wide_quantise, wide_chain, wide_known_chain},
+                             {copy_plane<std::uint8_t>, copy_plane<std::uint16_t>,
+                              copy_plane<std::uint32_t>, copy_plane<std::uint64_t>},
+                             &kStreamRoutines,
+                             &kImageRoutines,
+                             integer_routines};
 
 }  // namespace HWY_NAMESPACE
 

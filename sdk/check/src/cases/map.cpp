@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "formulas.hpp"
 #include "program.hpp"
 
 namespace graft::check {
@@ -280,11 +281,13 @@ void add_map_trials(Trials& trials) {
   add_casts_and_copies(trials);
   add_sources(trials);
   add_swap(trials);
+  add_formula_trials(trials);
   for (const Opcode function :
        {Opcode::exp, Opcode::log, Opcode::tanh, Opcode::sigmoid, Opcode::erf}) {
     if (function != Opcode::log) add_compositions(trials, function);
     add_chained_function(trials, opcode_info(function));
   }
+  add_chained_function(trials, opcode_info(Opcode::round));
   for (const DType dtype : {DType::f32, DType::f64, DType::u8, DType::i32}) {
     add_shapes(trials, dtype);
     add_largest(trials, dtype);

@@ -121,6 +121,7 @@ void add_special_values(Trials& trials, const Named& named, DType dtype) {
     add_plain(trials, named, dtype, {label + "_outer", {67, 37}, {0}, kDense}, values);
     if (dtype == DType::f32 && gives_position(named.reduction)) {
       add_plain(trials, named, dtype, {label + "_long", {140009}, {0}, kDense}, values);
+      add_plain(trials, named, dtype, {label + "_tall", {307, 37}, {0}, kDense}, values);
     }
   }
 }
@@ -168,7 +169,8 @@ void add_row_variances(Trials& trials) {
     for (const bool squares : {true, false}) {
       Draft draft(shape);
       const MapValue x = draft.input(DType::f32, {});
-      const MapValue deviation = x - draft.input(DType::f32, {}, Shape{shape[0], 1});
+      const MapValue mean = draft.input(DType::f32, {}, Shape{shape[0], 1});
+      const MapValue deviation = shape[1] < 160 ? mean - x : x - mean;
       draft.output(squares ? deviation * deviation : MapValue::apply(Opcode::abs, {deviation}));
       add(trials, kSum,
           {(squares ? "variance_" : "deviation_") + label_of(shape), shape, {1}, kDense}, draft,

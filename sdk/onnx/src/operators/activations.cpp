@@ -14,7 +14,7 @@ Array rectified(const Node& node) {
 Array gelu(const Node& node) {
   const Array& x = node[0];
   if (node.text("approximate", "none") == "none") {
-    return 0.5 * x * (1 + erf(x * (std::numbers::sqrt2 / 2)));
+    return x * (erf(x * (std::numbers::sqrt2 / 2)) * 0.5 + 0.5);
   }
   constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   return 0.5 * x * (1 + tanh(x * (kRootOfTwoOverPi + kRootOfTwoOverPi * 0.044715 * square(x))));

@@ -1,7 +1,7 @@
 // Softmax, log-softmax and their gradients on one row. Each may work in place.
 #pragma once
 
-#include "simd/fold.hpp"
+#include "simd/rows/fold.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -9,40 +9,64 @@ namespace graft::native::HWY_NAMESPACE {
 /// A row is summed in its own precision in blocks of so many, and those in float64.
 inline constexpr Index kSoftmaxBlock = 4096;
 
-/// The sum of exp(x - most), whose terms may be kept in y.
+/// A maximum that may lose a NaN, which reaches the whole row through the sum anyway.
+template <class T>
+struct Peak {
+  static constexpr T kIdentity = -kInfinity<T>;
+  template <class V>
+  static HWY_INLINE V apply(V a, V b) {
+    return Max(a, b);
+  }
+};
+
+/// What completes the results, given the sum of the powers.
+template <class T, bool kLogarithm>
+HWY_INLINE Vector<T> norm_of(Vector<T> sum) {
+  return kLogarithm ? Elementary<T>::log(sum) : Div(splat<T>(1), sum);
+}
+
+/// The sums of exp(x - most) on whole vectors, whose terms may be kept in y. Memory would idle
+/// meanwhile, so this asks for what comes next.
 template <class T, bool kKeeps>
-HWY_INLINE T sum_of_powers(const T* x, T* y, Index length, Vector<T> most) {
+HWY_INLINE Vector<T> sums_of_powers(const T* x, T* y, Index length, Vector<T> most) {
   Vector<T> sums = splat<T>(0);
-  const Index rest = length % kLanes<T>;
-  for (Index i = 0; i < length - rest; i += kLanes<T>) {
+  for (Index i = 0; i < length; i += kLanes<T>) {
+    fetch_ahead(x + i);
+    fetch_ahead(y + i);
     const Vector<T> power = Elementary<T>::decay(Sub(load(x + i), most));
     sums = Add(sums, power);
     if constexpr (kKeeps) store(power, y + i);
   }
-  if (rest > 0) {
-    const Vector<T> power = Elementary<T>::decay(Sub(load_first(x + length - rest, rest), most));
-    sums = Add(sums, IfThenElseZero(FirstN(kFull<T>, rest), power));
-    if constexpr (kKeeps) store_first(power, y + length - rest, rest);
-  }
-  return fold_lanes<operation::Sum>(kFull<T>, sums);
+  return sums;
 }
 
+/// The last vector, which may be ragged, stays in a register throughout.
 template <class T, bool kLogarithm>
 void softmax_row(void* result, const void* first, const void* /*second*/, Index length) {
   const T* const x = static_cast<const T*>(first);
   T* const y = static_cast<T*>(result);
-  const Vector<T> most = splat(fold_row<MaxFold<T>>(x, length));
+  const Index whole = (length - 1) / kLanes<T> * kLanes<T>;
+  const Index rest = length - whole;
+  const Vector<T> last =
+      IfThenElse(FirstN(kFull<T>, rest), load_first(x + whole, rest), splat(-kInfinity<T>));
+  const Vector<T> peaks =
+      Max(fold_vectors<Peak<T>>(x, whole / kLanes<T>, kLanes<T>, kLanes<T>), last);
+  const Vector<T> most = splat(fold_lanes<Peak<T>>(kFull<T>, peaks));
+
+  const Vector<T> last_power = Elementary<T>::decay(Sub(last, most));
   double total = 0;
   for (Index i = 0; i < length; i += kSoftmaxBlock) {
-    total += sum_of_powers<T, !kLogarithm>(x + i, y + i, std::min(length - i, kSoftmaxBlock), most);
+    Vector<T> sums =
+        sums_of_powers<T, !kLogarithm>(x + i, y + i, std::min(whole - i, kSoftmaxBlock), most);
+    if (i == 0) sums = Add(sums, last_power);
+    total += fold_lanes<operation::Sum>(kFull<T>, sums);
   }
-  const Vector<T> sum = splat(static_cast<T>(total));
-  const Vector<T> norm = kLogarithm ? Elementary<T>::log(sum) : Div(splat<T>(1), sum);
-  for (Index i = 0; i < length; i += kLanes<T>) {
-    const Vector<T> normalised = kLogarithm ? Sub(Sub(load_first(x + i, length - i), most), norm)
-                                            : Mul(load_first(y + i, length - i), norm);
-    store_first(normalised, y + i, length - i);
+
+  const Vector<T> norm = norm_of<T, kLogarithm>(splat(static_cast<T>(total)));
+  _Pragma("GCC unroll 4") for (Index i = 0; i < whole; i += kLanes<T>) {
+    store(kLogarithm ? Sub(Sub(load(x + i), most), norm) : Mul(load(y + i), norm), y + i);
   }
+  store_first(kLogarithm ? Sub(Sub(last, most), norm) : Mul(last_power, norm), y + whole, rest);
 }
 
 template <class T, bool kLogarithm>

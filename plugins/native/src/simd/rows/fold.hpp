@@ -2,7 +2,9 @@
 #pragma once
 
 #include "loops/range.hpp"
+#include "simd/ahead.hpp"
 #include "simd/elementwise.hpp"
+#include "simd/row_routines.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -48,9 +50,12 @@ HWY_INLINE Vector<T> fold_vectors(const T* values, Index count, Index stride, In
   constexpr Index kChains = 4;
   // So few fit in the processor's window beside the next row's, which hides it as well.
   constexpr Index kFew = 20;
+  constexpr Index kVectorsInLine = kMaxLanes / kLanes<float>;
   if (count < kFew) {
     Vector<T> folded = count == 0 ? splat(Fold::kIdentity) : load_first(values, lanes);
+    fetch_ahead(values);
     for (Index i = 1; i < count; ++i) {
+      fetch_ahead(values + i * stride);
       folded = Fold::apply(load_first(values + i * stride, lanes), folded);
     }
     return folded;
@@ -64,10 +69,12 @@ HWY_INLINE Vector<T> fold_vectors(const T* values, Index count, Index stride, In
   for (; i + kChains <= count; i += kChains) {
     GRAFT_UNROLL
     for (Index j = 0; j < kChains; ++j) {
+      if (j % kVectorsInLine == 0) fetch_ahead(values + (i + j) * stride);
       chains[j] = Fold::apply(load_first(values + (i + j) * stride, lanes), chains[j]);
     }
   }
   for (; i < count; ++i) {
+    fetch_ahead(values + i * stride);
     chains[0] = Fold::apply(load_first(values + i * stride, lanes), chains[0]);
   }
   return Fold::apply(Fold::apply(chains[0], chains[1]), Fold::apply(chains[2], chains[3]));
