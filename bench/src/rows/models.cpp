@@ -103,14 +103,18 @@ void add_operator_rows(const Context& context, Rows& rows) {
   for (const std::filesystem::path& file :
        std::set<std::filesystem::path>(begin(files), end(files))) {
     const auto inputs = [file, runtime = context.runtime] {
-      const onnx::Port port = onnx::Model::open(file).inputs()[0];
-      graft::Shape shape;
-      for (const onnx::Dimension& axis : port.shape.value()) {
-        shape.push_back(axis.size.value());
+      const onnx::Model model = onnx::Model::open(file);
+      Tensors tensors;
+      for (const onnx::Port& port : model.inputs()) {
+        graft::Shape shape;
+        for (const onnx::Dimension& axis : port.shape.value()) {
+          shape.push_back(axis.size.value());
+        }
+        const graft::Array x(random_tensor(shape, tensors.size() + 1));
+        const graft::Array input = port.dtype == x.dtype() ? x : cast(abs(x) * 127, port.dtype);
+        tensors.push_back(graft::evaluate(runtime, input).tensor());
       }
-      const graft::Array x(random_tensor(shape, 1));
-      if (port.dtype == x.dtype()) return Tensors{x.tensor()};
-      return Tensors{graft::evaluate(runtime, cast(abs(x) * 127, port.dtype)).tensor()};
+      return tensors;
     };
     const auto set_up = [=, runtime = context.runtime] {
       return runner_for(loaded(runtime, file, inputs()));
