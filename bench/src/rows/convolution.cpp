@@ -156,6 +156,10 @@ void add_convolution_rows(const Context& context, Rows& rows) {
     add_pass(context, rows, layer, Pass::data_gradient);
     add_pass(context, rows, layer, Pass::filter_gradient);
   }
+  // With so few pixels, writing the result is much of the work.
+  for (const Layer& layer : {Layer{1, 256, 4, 256, 3}, {1, 256, 7, 256, 3}, {2, 256, 7, 256, 3}}) {
+    add_pass(context, rows, layer, Pass::filter_gradient);
+  }
   for (const Layer& layer : drawn_layers(context)) {
     for (const Pass pass : {Pass::forward, Pass::data_gradient, Pass::filter_gradient}) {
       add_pass(context, rows, layer, pass);
