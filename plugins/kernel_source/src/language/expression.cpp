@@ -79,10 +79,6 @@ std::string output_text(const MapProgram& program, std::size_t output) {
   return value_name(program.outputs[output]);
 }
 
-MapValue widened_input(MapBuilder& builder, DType dtype) {
-  return builder.cast(builder.input(dtype), arithmetic_dtype(dtype));
-}
-
 std::string objection(std::span<const Operand> operands, const MapProgram& program,
                       const Target& target) {
   bool needs_float64 = std::ranges::any_of(operands, &Layout::is<double>);

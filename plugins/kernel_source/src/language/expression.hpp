@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <graft/capabilities/map_builder.hpp>
+#include <graft/plugin/as_map.hpp>
 
 #include "language/writer.hpp"
 
@@ -35,7 +36,6 @@ std::string program_text(KernelWriter& writer, const MapProgram& program, const 
 std::string value_name(std::size_t value);
 std::string output_text(const MapProgram& program, std::size_t output);
 
-/// The next input of a program, in the dtype of its arithmetic.
-MapValue widened_input(MapBuilder& builder, DType dtype);
+using plugin::detail::widened_input;
 
 }  // namespace graft::kernel_source
