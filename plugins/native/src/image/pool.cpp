@@ -55,15 +55,18 @@ Pooling::Pooling(const MaxPool::Params& params, const std::vector<Operand>& oper
     }
     dimension.find_segments();
     accumulates_ = accumulates_ || (gradient_ && dimension.overlaps());
-    region_count_ *= static_cast<Index>(dimension.segments.size());
     most_taps *= std::min(dimension.taps, dimension.input);
     dimensions_.push_back(std::move(dimension));
   }
   if (gradient_ && !std::ranges::all_of(dimensions_, &Dimension::covers_input_once)) {
     zero_ = MapKernel::zero(operands[kDx], machine);
   }
-  slot_bytes_ = round_up(most_taps * Index{sizeof(PoolOffsets)}, kCacheLine);
+  slot_bytes_ = taps_bytes_ = round_up(most_taps * Index{sizeof(PoolOffsets)}, kCacheLine);
   choose_loop_order(x);
+  if (!gradient_ && !pairs_) choose_padded_lines(machine);
+  for (const Dimension& dimension : dimensions_) {
+    region_count_ *= std::ssize(dimension.segments);
+  }
   choose_tasks(y.size() * most_taps, machine);
 }
 
@@ -76,6 +79,29 @@ void Pooling::choose_loop_order(const Operand& x) {
   pairs_ = order_.back() + 1 == x.rank() && inner.taps == 2 && inner.stride == 2 &&
            inner.dilation == 1 && inner.padding == 0 && 2 * inner.positions <= inner.input &&
            inner.strides[kX] == 1 && (!gradient_ || inner.strides[kDx] == 1);
+}
+
+/// If it takes them, the inner axis is left as one of single taps, which the first turn walks.
+void Pooling::choose_padded_lines(const Machine& machine) {
+  Dimension& inner = dimensions_[order_.back()];
+  const Index window = (inner.taps - 1) * inner.dilation + 1;
+  const Index reach = (inner.positions - 1) * inner.stride + window;
+  const auto windowed_axes = std::ranges::count_if(
+      dimensions_, [](const Dimension& dimension) { return dimension.taps > 1; });
+  // Otherwise much of the first turn would be wasted, or much of a line would be padding.
+  const bool is_dense = window >= inner.stride && std::max(reach, inner.padding) <= 4 * inner.input;
+  if (inner.taps == 1 || inner.strides[kX] != 1 || windowed_axes < 2 || !is_dense) return;
+
+  const Index pitch = round_up(std::max(reach, inner.padding + inner.input), floats_->lanes);
+  const Index count = std::max<Index>(machine.l1_bytes / 4 / (pitch * floats_->bytes), 1);
+  padded_ = {count,       pitch,           inner.padding,
+             inner.input, inner.positions, {inner.stride, inner.strides[kY], 0}};
+  for (Index tap = 0; tap < inner.taps; ++tap) {
+    padded_->taps.push_back({tap * inner.dilation, 0, 0});
+  }
+  slot_bytes_ += round_up(count * pitch * floats_->bytes, kCacheLine);
+  inner = {.positions = 1, .input = 1, .strides = inner.strides};
+  inner.find_segments();
 }
 
 void Pooling::choose_tasks(Index taps, const Machine& machine) {
@@ -101,13 +127,18 @@ void Pooling::run(const plugin::Call& call) const {
   if (zero_) run_on(*zero_, workspace_of(call), call.data<void>(kDx));
   host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
     const Range share = Range{0, dimensions_[shared_axis_].positions}.part(task, task_count_);
-    visit_regions(
-        call, share,
-        reinterpret_cast<PoolOffsets*>(workspace_of(call) + slot * slot_pitch(slot_bytes_)));
+    std::byte* const own = workspace_of(call) + slot * slot_pitch(slot_bytes_);
+    if (padded_) {
+      // Windows with no taps give what padding stands for.
+      std::byte* const lines = own + taps_bytes_;
+      floats_->pool.forward({1, padded_->count * padded_->pitch, {}, {1, 1, 0}, nullptr, 0, false},
+                            {lines, lines, nullptr});
+    }
+    visit_regions(call, share, own);
   });
 }
 
-void Pooling::visit_regions(const plugin::Call& call, Range share, PoolOffsets* taps) const {
+void Pooling::visit_regions(const plugin::Call& call, Range share, std::byte* slot) const {
   for (Index index = 0; index < region_count_; ++index) {
     Region region;
     auto rest = static_cast<std::size_t>(index);
@@ -118,7 +149,7 @@ void Pooling::visit_regions(const plugin::Call& call, Range share, PoolOffsets* 
     }
     Range& shared = region[shared_axis_].positions;
     shared = {std::max(shared.first, share.first), std::min(shared.last, share.last)};
-    if (shared.size() > 0) pool_region(call, region, taps);
+    if (shared.size() > 0) pool_region(call, region, slot);
   }
 }
 
@@ -139,7 +170,8 @@ Index Pooling::list_taps(const Region& region, PoolOffsets* taps) const {
   return volume(nest);
 }
 
-void Pooling::pool_region(const plugin::Call& call, const Region& region, PoolOffsets* taps) const {
+void Pooling::pool_region(const plugin::Call& call, const Region& region, std::byte* slot) const {
+  auto* const taps = reinterpret_cast<PoolOffsets*>(slot);
   const Index tap_count = list_taps(region, taps);
   Offsets start{};
   std::array<Axis, kMaxAxes> loops;
@@ -168,8 +200,41 @@ void Pooling::pool_region(const plugin::Call& call, const Region& region, PoolOf
     const auto address = [&](std::size_t i) {
       return call.data<std::byte>(i) + (start[i] + at[i]) * floats_->bytes;
     };
-    routine(job, {address(kX), address(kY), gradient_ ? address(kDx) : nullptr});
+    const PoolOperands operands{address(kX), address(kY), gradient_ ? address(kDx) : nullptr};
+    if (padded_) {
+      pool_in_two_turns(job, operands, slot + taps_bytes_);
+    } else {
+      routine(job, operands);
+    }
   });
+}
+
+void Pooling::pool_in_two_turns(const PoolLines& job, const PoolOperands& operands,
+                                std::byte* lines) const {
+  const PaddedLines& padded = *padded_;
+  const Index bytes = floats_->bytes;
+  const Index at_once = even_size(job.lines, padded.count);
+  for (Index first = 0; first < job.lines; first += at_once) {
+    const Index count = std::min(at_once, job.lines - first);
+    const auto* const x = static_cast<const std::byte*>(operands.x) + first * job.line.x * bytes;
+    auto* const y = static_cast<std::byte*>(operands.y) + first * job.line.y * bytes;
+    floats_->pool.forward({count,
+                           padded.input,
+                           {job.line.x, padded.pitch, 0},
+                           {1, 1, 0},
+                           job.taps,
+                           job.tap_count,
+                           false},
+                          {x, lines + padded.padding * bytes, nullptr});
+    floats_->pool.forward({count,
+                           padded.positions,
+                           {padded.pitch, job.line.y, 0},
+                           padded.window,
+                           padded.taps.data(),
+                           std::ssize(padded.taps),
+                           false},
+                          {lines, y, nullptr});
+  }
 }
 
 }  // namespace graft::native

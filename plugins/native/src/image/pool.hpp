@@ -38,10 +38,23 @@ class Pooling {
   };
   using Region = std::array<Segment, kMaxAxes>;
 
+  /// Where vectors lie along the windows, the forward pass may take two turns on a block of lines:
+  /// the maxima over the other axes go to padded lines, and are then pooled along those. That needs
+  /// fewer comparisons, and leaves no regions of single windows at a line's ends.
+  struct PaddedLines {
+    Index count, pitch, padding;
+    Index input, positions;
+    PoolOffsets window;  ///< In the second turn, as are the taps.
+    std::vector<PoolOffsets> taps{};
+  };
+
   void choose_loop_order(const Operand& x);
+  void choose_padded_lines(const Machine& machine);
   void choose_tasks(Index taps, const Machine& machine);
-  void visit_regions(const plugin::Call& call, Range share, PoolOffsets* taps) const;
-  void pool_region(const plugin::Call& call, const Region& region, PoolOffsets* taps) const;
+  void visit_regions(const plugin::Call& call, Range share, std::byte* slot) const;
+  void pool_region(const plugin::Call& call, const Region& region, std::byte* slot) const;
+  void pool_in_two_turns(const PoolLines& job, const PoolOperands& operands,
+                         std::byte* lines) const;
   Index list_taps(const Region& region, PoolOffsets* taps) const;
 
   plugin::Host host_;
@@ -50,8 +63,11 @@ class Pooling {
   std::vector<Dimension> dimensions_;
   std::vector<std::size_t> order_;  ///< Of the loops, outermost first. Vectors lie along the last.
   std::optional<MapKernel> zero_;
+  std::optional<PaddedLines> padded_;
   std::size_t shared_axis_ = 0;
-  Index region_count_ = 1, task_count_ = 1, slot_bytes_;
+  Index region_count_ = 1, task_count_ = 1;
+  /// A slot holds a list of taps, and then the padded lines.
+  Index taps_bytes_, slot_bytes_;
 };
 
 template <class C>

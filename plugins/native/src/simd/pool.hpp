@@ -161,35 +161,63 @@ HWY_INLINE void pool_each_line(const PoolLines job, const PoolOperands operands)
   }
 }
 
-/// The forward pass where neighbouring windows are consecutive, as the channels of an image may be.
-/// Several vectors share the cost of each tap.
+/// In the forward pass, so many vectors share the cost of each tap.
 inline constexpr Index kPoolVectors = 4;
 
-template <class T>
-HWY_INLINE void pool_consecutive(const PoolLines job, const T* x, T* y) {
+/// Pools vectors that lie `apart`. Each has `count` windows, which lie `kStride` apart in x and
+/// are consecutive in y.
+template <Index kStride, bool kFetches, class T>
+HWY_INLINE void pool_several(const PoolLines& job, const T* x, T* y, Index count,
+                             PoolOffsets apart) {
   // Each window has few new lines of memory, too few at a time to hide their latency.
   constexpr Index kLinesAhead = 8;
+  Vector<T> best[kPoolVectors];
+  GRAFT_UNROLL
+  for (Vector<T>& vector : best) {
+    vector = splat(-kInfinity<T>);
+  }
+  for (Index tap = 0; tap < job.tap_count; ++tap) {
+    GRAFT_UNROLL
+    for (Index i = 0; i < kPoolVectors; ++i) {
+      const T* const source = x + job.taps[tap].x + i * apart.x;
+      if constexpr (kFetches) __builtin_prefetch(source + kLinesAhead * job.line.x);
+      const bool is_whole = kStride == 1 && count == kLanes<T>;
+      best[i] =
+          maximum(is_whole ? load_once(source) : load_strided(source, kStride, count), best[i]);
+    }
+  }
+  GRAFT_UNROLL
+  for (Index i = 0; i < kPoolVectors; ++i) {
+    store_first(best[i], y + i * apart.y, count);
+  }
+}
+
+/// For long lines of consecutive windows, as the channels of an image may be.
+template <class T>
+HWY_INLINE void pool_along_lines(const PoolLines job, const T* x, T* y) {
   constexpr Index kWidth = kPoolVectors * kLanes<T>;
   for (Index line = 0; line < job.lines; ++line, x += job.line.x, y += job.line.y) {
     for (Index next = 0; next < job.length; next += kWidth) {
       const Index first = std::min(next, job.length - kWidth);
-      Vector<T> best[kPoolVectors];
-      GRAFT_UNROLL
-      for (Vector<T>& vector : best) {
-        vector = splat(-kInfinity<T>);
-      }
-      for (Index tap = 0; tap < job.tap_count; ++tap) {
-        const T* const source = x + job.taps[tap].x + first;
-        GRAFT_UNROLL
-        for (Index i = 0; i < kPoolVectors; ++i) {
-          __builtin_prefetch(source + kLinesAhead * job.line.x + i * kLanes<T>);
-          best[i] = maximum(load_once(source + i * kLanes<T>), best[i]);
-        }
-      }
-      GRAFT_UNROLL
-      for (Index i = 0; i < kPoolVectors; ++i) {
-        store(best[i], y + first + i * kLanes<T>);
-      }
+      pool_several<1, true>(job, x + first, y + first, kLanes<T>, {kLanes<T>, kLanes<T>, 0});
+    }
+  }
+}
+
+/// For other lines, of which each gives one vector. Ragged ends are covered by stepping back.
+template <Index kStride, class T>
+HWY_INLINE void pool_across_lines(const PoolLines job, const T* x, T* y) {
+  for (Index next_line = 0; next_line < job.lines; next_line += kPoolVectors) {
+    const Index line = std::min(next_line, job.lines - kPoolVectors);
+    const T* const from = x + line * job.line.x;
+    T* const to = y + line * job.line.y;
+    if (job.length < kLanes<T>) {
+      pool_several<kStride, false>(job, from, to, job.length, job.line);
+      continue;
+    }
+    for (Index next = 0; next < job.length; next += kLanes<T>) {
+      const Index first = std::min(next, job.length - kLanes<T>);
+      pool_several<kStride, false>(job, from + first * kStride, to + first, kLanes<T>, job.line);
     }
   }
 }
@@ -197,8 +225,14 @@ HWY_INLINE void pool_consecutive(const PoolLines job, const T* x, T* y) {
 template <class Taps, bool kGradient, class T>
 void pool_lines(const PoolLines& job, const PoolOperands& operands) {
   if constexpr (!kGradient && Taps::kWidth == 1) {
+    const T* const x = static_cast<const T*>(operands.x);
+    T* const y = static_cast<T*>(operands.y);
     if (job.window.x == 1 && job.window.y == 1 && job.length >= kPoolVectors * kLanes<T>) {
-      return pool_consecutive(job, static_cast<const T*>(operands.x), static_cast<T*>(operands.y));
+      return pool_along_lines(job, x, y);
+    }
+    if (kIsTuned<T> && job.window.y == 1 && job.lines >= kPoolVectors) {
+      if (job.window.x == 1) return pool_across_lines<1>(job, x, y);
+      if (job.window.x == 2) return pool_across_lines<2>(job, x, y);
     }
   }
   // A window of four elements is too little work to pay for loops and tests of strides, so it gets
