@@ -23,6 +23,7 @@ graft_add_plugin(native
   src/image/patches.cpp
   src/image/pool.cpp
   src/image/sliding.cpp
+  src/image/stray_filters.cpp
   src/image/tapwise.cpp
   src/image/tapwise_gradient.cpp
   src/image/winograd.cpp

@@ -5,38 +5,39 @@
 namespace graft::native {
 namespace {
 
-/// How many channels a group has in the source and in the result.
+/// How many groups there are, and how many channels each has in the source and in the result.
 struct Group {
-  Index terms, width;
+  Index count, terms, width;
 
   explicit Group(const ConvolutionGeometry& geometry)
-      : terms(geometry.source().shape[1] / geometry.params.groups),
+      : count(geometry.params.groups),
+        terms(geometry.source().shape[1] / geometry.params.groups),
         width(geometry.target().shape[1] / geometry.params.groups) {}
 
   /// How many fit in one vector, of the source as of the result.
-  Index count_in(Index lanes) const { return lanes / std::max(terms, width); }
+  Index count_in(Index lanes) const { return std::min(lanes / std::max(terms, width), count); }
 };
 
 }  // namespace
 
-Spread ChannelVectors::spread_of(const ConvolutionGeometry& geometry, Index lanes) {
+Spread ChannelVectors::spread_of(const ConvolutionGeometry& geometry, const FloatRoutines& floats) {
   const Group group(geometry);
-  if (geometry.source().shape[1] < std::max<Index>(lanes, 2)) return Spread::single;
-  if (group.terms == 1 && group.width == 1) return Spread::own;
-  return group.count_in(lanes) > 1 ? Spread::picked : Spread::single;
+  const bool fills_vector = geometry.source().shape[1] >= floats.lanes;
+  if (group.count_in(floats.lanes) < 2 || !(fills_vector || floats.masks)) return Spread::single;
+  return fills_vector && group.terms == 1 && group.width == 1 ? Spread::own : Spread::picked;
 }
 
-double ChannelVectors::fullness(const ConvolutionGeometry& geometry, Index lanes) {
+Index ChannelVectors::channels_together(const ConvolutionGeometry& geometry,
+                                        const FloatRoutines& floats) {
   const Group group(geometry);
-  const Index groups = spread_of(geometry, lanes) == Spread::single ? 1 : group.count_in(lanes);
-  const Index used = groups * group.width;
-  return static_cast<double>(used) / static_cast<double>(round_up(used, lanes));
+  const bool is_alone = spread_of(geometry, floats) == Spread::single;
+  return (is_alone ? 1 : group.count_in(floats.lanes)) * group.width;
 }
 
 ChannelVectors::ChannelVectors(const ConvolutionGeometry& geometry, const Machine& machine)
     : floats_(machine.floats(geometry.w.dtype)),
       copy_(machine.copy_routine(floats_.bytes)),
-      spread_(spread_of(geometry, floats_.lanes)) {
+      spread_(spread_of(geometry, floats_)) {
   list_vectors(geometry);
   list_weights(geometry);
 }
@@ -65,7 +66,7 @@ void ChannelVectors::list_vectors(const ConvolutionGeometry& geometry) {
   for (Index first = 0; first < channels; first += used) {
     // The last load steps back, so that it stays within the pixel.
     const Index wanted = first / group.width * group.terms;
-    const Index from = std::min(wanted, source.shape[1] - lanes);
+    const Index from = std::min(wanted, std::max<Index>(source.shape[1] - lanes, 0));
     if (spread_ == Spread::own) {
       add(from, from, lanes, 0);
     } else {

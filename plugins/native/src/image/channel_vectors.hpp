@@ -10,9 +10,9 @@ namespace graft::native {
 /// where a term is one of a group's source channels, and taps are in the order of their use.
 class ChannelVectors {
  public:
-  static Spread spread_of(const ConvolutionGeometry& geometry, Index lanes);
-  /// The share of the lanes that do useful work.
-  static double fullness(const ConvolutionGeometry& geometry, Index lanes);
+  static Spread spread_of(const ConvolutionGeometry& geometry, const FloatRoutines& floats);
+  /// How many of the result's channels share their vectors.
+  static Index channels_together(const ConvolutionGeometry& geometry, const FloatRoutines& floats);
 
   ChannelVectors(const ConvolutionGeometry& geometry, const Machine& machine);
 

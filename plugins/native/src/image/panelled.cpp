@@ -39,16 +39,22 @@ void PanelledConvolution::pack(graft_buffer source, graft_buffer packed) const {
   pack_weights(plugin::address_of<std::byte>(packed), plugin::address_of<std::byte>(source));
 }
 
+Index PanelledConvolution::padded_slot_bytes() const {
+  // Longer strides come with so much work that a few stolen lines do not show.
+  constexpr Index kStrideBytes = 8 << 10;
+  return slot_bytes() + prefetch_reach(kStrideBytes);
+}
+
 Index PanelledConvolution::scratch_bytes() const {
   const auto threads = static_cast<Index>(machine_.host.thread_count());
-  return slot_bytes() * threads + (has_constant_weights() ? 0 : weight_bytes());
+  return padded_slot_bytes() * threads + (has_constant_weights() ? 0 : weight_bytes());
 }
 
 void PanelledConvolution::compute(const Restaging::Addresses& operands, const Ending& ending,
                                   std::byte* scratch) const {
   std::byte* weights = operands[kB];
   if (!has_constant_weights()) {
-    weights = scratch + slot_bytes() * machine_.host.thread_count();
+    weights = scratch + padded_slot_bytes() * machine_.host.thread_count();
     pack_weights(weights, operands[kB]);
   }
   machine_.host.parallel_for(block_count_ * filter_parts_, [&](Index task, std::size_t slot) {
@@ -58,7 +64,7 @@ void PanelledConvolution::compute(const Restaging::Addresses& operands, const En
                 weights,
                 operands[kC],
                 &ending,
-                scratch + slot * slot_bytes()};
+                scratch + slot * padded_slot_bytes()};
     if (has_far_images_) look_ahead(block);
     do_block(block);
   });

@@ -38,6 +38,7 @@ class PanelledConvolution : public InterleavedConvolution {
   const Machine& machine() const { return machine_; }
   const FloatRoutines& floats() const { return machine_.floats(staged().w.dtype); }
   const FilterPanels& panels() const { return panels_; }
+  FilterPanels& panels() { return panels_; }
   Index matrix_bytes() const { return in_odd_lines(panels_.count() * panels_.bytes()); }
   Index weight_bytes() const { return matrix_count_ * matrix_bytes(); }
 
@@ -49,6 +50,7 @@ class PanelledConvolution : public InterleavedConvolution {
                              std::byte* weights) const = 0;
   virtual void do_block(const Block& block) const = 0;
 
+  Index padded_slot_bytes() const;
   Index scratch_bytes() const final;
   void compute(const Restaging::Addresses& operands, const Ending& ending,
                std::byte* scratch) const final;

@@ -4,20 +4,22 @@
 
 namespace graft::native {
 
-FilterPanels::FilterPanels(Terms terms, Index filters, const FloatRoutines& floats)
+FilterPanels::FilterPanels(Terms terms, Index filters, const FloatRoutines& floats,
+                           Index least_rows)
     : floats_(floats), filters_(filters) {
-  // A lower tile would load about as much as it multiplies.
-  constexpr Index kLeastRows = 6;
-  // A taller one would keep some of its addresses in memory while it fetches ahead.
-  constexpr Index kMostLines = 10;
   const Index vectors = divide_up(filters, floats.lanes);
   Index columns = kMaxTileColumns;
-  while (!floats.tile(Form::outer, kLeastRows, columns)) {
+  while (!floats.tile(Form::outer, least_rows, columns)) {
     --columns;
   }
   columns = even_size(vectors, columns);
-  while (tile_rows_ + columns > kMostLines || !floats.tile(Form::outer, tile_rows_, columns)) {
-    --tile_rows_;
+  // A taller tile would keep some of its addresses in memory while it fetches ahead.
+  constexpr Index kMostLines = 10;
+  for (Index width = 1; width <= columns; ++width) {
+    Index& rows = tile_rows_[width - 1] = kMostLines - width;
+    while (!floats.tile(Form::outer, rows, width)) {
+      --rows;
+    }
   }
   width_ = columns * floats.lanes;
   count_ = divide_up(vectors, columns);
@@ -51,24 +53,31 @@ void FilterPanels::gather(Index panel, Index filter_stride, std::span<const Inde
       w);
 }
 
-void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
-                            const Operands& operands) const {
-  if (rows.empty() || steps.empty()) return;
-  const Index columns = divide_up(filters_of({panel, panel + 1}).size(), floats_.lanes);
-  const Index strips = divide_up(std::ssize(rows), tile_rows_);
-  const Index height = divide_up(std::ssize(rows), strips);
-  const Index tall_strips = std::ssize(rows) - strips * (height - 1);
+Strip FilterPanels::strip_of(std::span<const Place> columns, std::span<const Step> steps,
+                             const Operands& operands) {
   Strip strip{};
   strip.a = operands.source;
   strip.b = operands.panel;
   strip.c = operands.sums;
-  strip.rows = rows.data();
-  strip.columns = columns_.data();
+  strip.columns = columns.data();
   strip.tile_count = 1;
   strip.steps = steps.data();
   strip.step_count = std::ssize(steps);
   strip.alpha = 1;
   strip.beta = operands.adds ? 1 : 0;
+  return strip;
+}
+
+void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
+                            const Operands& operands) const {
+  if (rows.empty() || steps.empty()) return;
+  const Index columns = divide_up(
+      filters_of({panel, panel + 1}).size() - (panel + 1 == count_ ? left_out_ : 0), floats_.lanes);
+  const Index strips = divide_up(std::ssize(rows), tile_rows_[columns - 1]);
+  const Index height = divide_up(std::ssize(rows), strips);
+  const Index tall_strips = std::ssize(rows) - strips * (height - 1);
+  Strip strip = strip_of(columns_, steps, operands);
+  strip.rows = rows.data();
   strip.ahead = operands.ahead.data();
   strip.pace =
       std::min(divide_up(std::ssize(operands.ahead), strips * strip.step_count), kCacheLine);

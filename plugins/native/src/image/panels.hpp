@@ -16,7 +16,12 @@ class FilterPanels {
     Index count, stride;
   };
 
-  FilterPanels(Terms terms, Index filters, const FloatRoutines& floats);
+  /// A lower tile would load about as much as it multiplies.
+  static constexpr Index kLeastRows = 6;
+
+  /// Panels are as wide as a tile of `least_rows` can be.
+  FilterPanels(Terms terms, Index filters, const FloatRoutines& floats,
+               Index least_rows = kLeastRows);
 
   Index count() const { return count_; }
   Index width() const { return width_; }
@@ -32,6 +37,9 @@ class FilterPanels {
   Index most_parts() const { return std::max<Index>(filters_ / width_, 1); }
   Range part(Index index, Index parts) const;
 
+  /// From now on, products leave the last filters, which fill no vector, to the caller.
+  void leave_out_ragged_filters() { left_out_ = filters_ % floats_.lanes; }
+
   /// Packs w[filter * filter_stride + offset] as [offset][filter], for one panel's filters.
   void gather(Index panel, Index filter_stride, std::span<const Index> offsets, std::byte* target,
               const std::byte* w) const;
@@ -43,6 +51,9 @@ class FilterPanels {
     std::span<const std::byte> ahead;  ///< To fetch meanwhile, as far as time allows.
     bool adds;
   };
+  /// A strip of one tile, but for its rows.
+  static Strip strip_of(std::span<const Place> columns, std::span<const Step> steps,
+                        const Operands& operands);
   /// `rows` are offsets in the source and the sums.
   void multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
                 const Operands& operands) const;
@@ -54,7 +65,8 @@ class FilterPanels {
 
  private:
   const FloatRoutines& floats_;
-  Index filters_, tile_rows_ = kMaxTileRows, width_, count_;
+  Index filters_, left_out_ = 0, width_, count_;
+  std::array<Index, kMaxTileColumns> tile_rows_{};  ///< By a tile's columns, less one.
   std::vector<Step> steps_;
   std::vector<Place> columns_;
 };

@@ -7,7 +7,7 @@ namespace graft::native {
 namespace {
 
 Spread spread_of(const ConvolutionGeometry& geometry, const Machine& machine) {
-  return ChannelVectors::spread_of(geometry, machine.floats(geometry.w.dtype).lanes);
+  return ChannelVectors::spread_of(geometry, machine.floats(geometry.w.dtype));
 }
 
 /// The last axis's window, if a run can take all its taps at once.
@@ -57,16 +57,17 @@ Index floor_to_power_of_two(Index count) {
 }  // namespace
 
 bool Sliding::suits(const ConvolutionGeometry& geometry, const Machine& machine) {
-  const Index lanes = machine.floats(geometry.w.dtype).lanes;
-  const double fullness = ChannelVectors::fullness(geometry, lanes);
+  const FloatRoutines& floats = machine.floats(geometry.w.dtype);
+  const Index lanes = floats.lanes;
+  const double used = fullness(ChannelVectors::channels_together(geometry, floats), lanes);
   if (routines_for(geometry, machine) == nullptr) return false;
-  if (spread_of(geometry, machine) != Spread::single) return fullness >= 0.5;
+  if (spread_of(geometry, machine) != Spread::single) return used >= 0.5;
   // Register tiles do as well on groups that fill them. One group leaves the direct method more
   // ways to fill its vectors.
   const Index groups = geometry.params.groups;
   const Index vectors = divide_up(geometry.target().shape[1] / groups, lanes);
-  if (groups > 1) return vectors <= kMaxTileColumns && fullness > 0.5;
-  return vectors == 1 && fullness >= 0.75;
+  if (groups > 1) return vectors <= kMaxTileColumns && used > 0.5;
+  return vectors == 1 && used >= 0.75;
 }
 
 Sliding::Sliding(const ConvolutionGeometry& geometry, const Machine& machine,
@@ -169,9 +170,12 @@ void Sliding::size_boxes() {
   const Index lines = std::ssize(lines_);
   bands_ = std::min(round_up(divide_up(lines, kBandLines), 2), lines);
   // Asking ahead only costs time while images are near. A filter gradient writes nothing, so its
-  // reads keep up until they come from main memory.
+  // reads keep up until they come from main memory, or until a lone thread has half as much to
+  // read.
   const Index image_bytes = staged().image_bytes();
-  fetches_ = sums_filters() ? machine_.is_far(image_bytes) : image_bytes > 4 * machine_.l2_bytes;
+  const Index strain = machine_.host.thread_count() == 1 ? 2 : 1;
+  fetches_ =
+      sums_filters() ? machine_.is_far(strain * image_bytes) : image_bytes > 4 * machine_.l2_bytes;
 
   const Index rows =
       staged().w.size() / staged().w.shape[0] / staged().w.shape[1] / staged().w.shape.back();
@@ -283,6 +287,7 @@ void Sliding::do_task(Index task, SlidingBox whole) const {
   box.term_step = source_.strides[1];
   box.term_weights = vectors_.vector_bytes() / floats_.bytes / box.terms;
   box.picks = vectors_.picks();
+  box.channels = source_.shape[1];
   const Index runs = std::ssize(runs_);
   const Range share = Range{0, result_.shape[0] * bands_ * runs}.part(task % shares_, shares_);
   for (Index index = share.first; index < share.last; ++index) {

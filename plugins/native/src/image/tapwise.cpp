@@ -35,6 +35,11 @@ Tapwise::Tapwise(const ConvolutionGeometry& geometry, const Machine& machine,
   slot_.reserve(block_pixels_ * panels().width() * floats().bytes);
   lists_offset_ = slot_.reserve(tap_count_ * Index{sizeof(std::span<const Place>)});
   places_offset_ = slot_.reserve(tap_count_ * block_pixels_ * Index{sizeof(Place)});
+  const Index channels = geometry.source().shape[1];
+  if (StrayFilters::suit(panels(), channels, floats())) {
+    strays_.emplace(panels(), channels, floats());
+    panels().leave_out_ragged_filters();
+  }
 }
 
 std::vector<Tapwise::Reach> Tapwise::reaches_along(std::size_t axis) const {
@@ -59,8 +64,10 @@ void Tapwise::store_weights(Index panel, Range channels, const std::byte* taps,
   const Index row_bytes = panels().width() * floats().bytes;
   for (Index channel = channels.first; channel < channels.last; ++channel) {
     for (Index tap = 0; tap < tap_count_; ++tap, taps += row_bytes) {
-      std::memcpy(weights + (panel * tap_count_ + tap) * panels().bytes() + channel * row_bytes,
-                  taps, row_bytes);
+      std::byte* const matrix = weights + (panel * tap_count_ + tap) * panels().bytes();
+      std::memcpy(matrix + channel * row_bytes, taps,
+                  has_strays(panel) ? strays_->offset() : row_bytes);
+      if (has_strays(panel)) strays_->store(channel, taps, matrix);
     }
   }
 }
@@ -100,8 +107,9 @@ void Tapwise::do_block(const Block& block) const {
       const auto ahead =
           block.lookahead.share(turn, block.panels.size() * tap_count_,
                                 std::span(weights + panels().bytes(), panels().bytes()));
-      panels().multiply(panel, lists[tap], staged().source().shape[1],
-                        {block.source, weights, block.slot, ahead, true});
+      const FilterPanels::Operands operands{block.source, weights, block.slot, ahead, true};
+      panels().multiply(panel, lists[tap], staged().source().shape[1], operands);
+      if (has_strays(panel)) strays_->multiply(lists[tap], operands);
     }
     const Range filters = panels().filters_of({panel, panel + 1});
     for (Index line = lines.first; line < lines.last; ++line) {

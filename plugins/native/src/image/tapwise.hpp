@@ -1,6 +1,7 @@
 #pragma once
 
 #include "image/panelled.hpp"
+#include "image/stray_filters.hpp"
 
 namespace graft::native {
 
@@ -24,11 +25,13 @@ class Tapwise : public PanelledConvolution {
                      std::byte* weights) const override;
   /// A block's units are lines of the result.
   void do_block(const Block& block) const override;
+  bool has_strays(Index panel) const { return strays_ && panel + 1 == panels().count(); }
   std::span<const Place> list_pixels(Range lines, Index tap, Place* places) const;
 
   Layout result_;
   std::vector<Reach> down_, across_;
   Index tap_count_, block_pixels_;
+  std::optional<StrayFilters> strays_;
   /// One panel's sums, and then the list of pixels for each tap.
   WorkspaceLayout slot_;
   Index lists_offset_, places_offset_;

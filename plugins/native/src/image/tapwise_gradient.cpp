@@ -10,8 +10,10 @@ namespace {
 /// second cache from tap to tap.
 constexpr Index kBlockPixels = 512;
 
-double fullness(Index count, Index lanes) {
-  return static_cast<double>(count) / static_cast<double>(round_up(count, lanes));
+/// Each panel reads x at far steps, so with few filters a lower tile is better than one more panel.
+Index least_rows(Index filters, const FloatRoutines& floats) {
+  const Index vectors = divide_up(filters, floats.lanes);
+  return vectors == 3 || vectors == 5 ? 4 : FilterPanels::kLeastRows;
 }
 
 }  // namespace
@@ -42,7 +44,8 @@ TapwiseFilterGradient::TapwiseFilterGradient(const ConvolutionGeometry& geometry
       tap_count_(std::ssize(down_) * std::ssize(across_)),
       line_count_(geometry.y.shape[0] * geometry.y.shape[2]),
       block_lines_(even_size(line_count_, divide_up(kBlockPixels, geometry.y.shape[3]))),
-      panels_({block_lines_ * geometry.y.shape[3], 0}, geometry.y.shape[1], floats_) {
+      panels_({block_lines_ * geometry.y.shape[3], 0}, geometry.y.shape[1], floats_,
+              least_rows(geometry.y.shape[1], floats_)) {
   share_out();
   // Far steps are slow from any cache but a core's own.
   fetches_ = geometry.image_bytes() > 4 * machine.l2_bytes && staged().x.is_dense(channels_last(4));
@@ -53,6 +56,9 @@ TapwiseFilterGradient::TapwiseFilterGradient(const ConvolutionGeometry& geometry
   slot_.reserve(channels * tap_count_ * panels_.width() * floats_.bytes);
   slopes_offset_ = slot_.reserve(panels_.bytes());
   list_offset_ = slot_.reserve(block_lines_ * geometry.y.shape[3] * Index{sizeof(Step)});
+  // Tiles walk the sums a strip of channels at a time.
+  slot_.reserve(
+      prefetch_reach(FilterPanels::kLeastRows * tap_count_ * panels_.width() * floats_.bytes));
 }
 
 std::vector<TapwiseFilterGradient::Reach> TapwiseFilterGradient::reaches_along(
@@ -83,7 +89,8 @@ void TapwiseFilterGradient::share_out() {
                         static_cast<double>(2 * floats_.lanes);
   const Index threads =
       std::min(machine_.task_count(cycles), static_cast<Index>(machine_.host.thread_count()));
-  const bool are_even = panels_.count() == panels_.most_parts();
+  const bool are_even =
+      round_up(geometry.y.shape[1], floats_.lanes) == panels_.count() * panels_.width();
   filter_parts_ = are_even ? std::gcd(threads, panels_.count()) : 1;
   const Index sum_bytes = channels * tap_count_ * panels_.width() * floats_.bytes;
   const Index by_size = divide_up(sum_bytes, machine_.l2_bytes / 3);
@@ -99,7 +106,7 @@ void TapwiseFilterGradient::compute(const Restaging::Addresses& operands, const 
   machine_.host.parallel_for(channel_parts_ * filter_parts_, [&](Index index, std::size_t slot) {
     const Range channels =
         Range{0, staged().x.shape[1]}.part(index % channel_parts_, channel_parts_);
-    const Range panels = panels_.part(index / channel_parts_, filter_parts_);
+    const Range panels = Range{0, panels_.count()}.part(index / channel_parts_, filter_parts_);
     for (Index panel = panels.first; panel < panels.last; ++panel) {
       do_panel({channels, panel, scratch + slot * slot_pitch(slot_.size())}, operands);
     }
@@ -110,7 +117,11 @@ void TapwiseFilterGradient::do_panel(const Task& task, const Restaging::Addresse
   const Index row_bytes = panels_.width() * floats_.bytes;
   const Index row_count = task.channels.size() * tap_count_;
   auto* const steps = reinterpret_cast<Step*>(task.slot + list_offset_);
-  std::memset(task.slot, 0, row_count * row_bytes);
+  // One block's products set the sums, unless some tap meets no pixel.
+  const auto is_idle = [](const Reach& reach) { return reach.positions.size() == 0; };
+  const bool adds = block_lines_ < line_count_ || std::ranges::any_of(down_, is_idle) ||
+                    std::ranges::any_of(across_, is_idle);
+  if (adds) std::memset(task.slot, 0, row_count * row_bytes);
   for (Index first = 0; first < line_count_; first += block_lines_) {
     const Range lines = Range{0, line_count_}.piece(first, block_lines_);
     pack_slopes(task, lines, operands[kB]);
@@ -118,7 +129,7 @@ void TapwiseFilterGradient::do_panel(const Task& task, const Restaging::Addresse
       panels_.multiply(
           task.panel, std::span(rows_).first(task.channels.size()), list_pixels(lines, tap, steps),
           {operands[kA] + task.channels.first * floats_.bytes, task.slot + slopes_offset_,
-           task.slot + tap * row_bytes, share_of_next(lines, tap, operands[kA]), true});
+           task.slot + tap * row_bytes, share_of_next(lines, tap, operands[kA]), adds});
     }
   }
   store_sums(task, operands[kC]);
@@ -127,10 +138,17 @@ void TapwiseFilterGradient::do_panel(const Task& task, const Restaging::Addresse
 void TapwiseFilterGradient::store_sums(const Task& task, std::byte* dw) const {
   const Range filters = panels_.filters_of({task.panel, task.panel + 1});
   const Index filter_stride = staged().x.shape[1] * tap_count_;
-  const Index origin = filters.first * filter_stride + task.channels.first * tap_count_;
-  machine_.copy_routine(floats_.bytes)(
-      {filters.size(), task.channels.size() * tap_count_, {filter_stride, 1}, {1, panels_.width()}},
-      dw + origin * floats_.bytes, task.slot);
+  // A line of the sums at a time, so that dw is written in few enough streams to be prefetched.
+  const Index at_once = kCacheLine / floats_.bytes;
+  for (Index first = 0; first < filters.size(); first += at_once) {
+    const Index origin = (filters.first + first) * filter_stride + task.channels.first * tap_count_;
+    machine_.copy_routine(floats_.bytes)({std::min(at_once, filters.size() - first),
+                                          task.channels.size() * tap_count_,
+                                          {filter_stride, 1},
+                                          {1, panels_.width()}},
+                                         dw + origin * floats_.bytes,
+                                         task.slot + first * floats_.bytes);
+  }
 }
 
 void TapwiseFilterGradient::pack_slopes(const Task& task, Range lines, const std::byte* dy) const {

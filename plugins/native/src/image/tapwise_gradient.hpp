@@ -45,7 +45,8 @@ class TapwiseFilterGradient : public InterleavedConvolution {
   Index tap_count_, line_count_, block_lines_;
   FilterPanels panels_;  ///< Of dy, with a block's pixels for their rows.
   Index channel_parts_, filter_parts_;
-  /// One panel's sums as [channel][tap][filter], then a block of that panel, then lists of pixels.
+  /// One panel's sums as [channel][tap][filter], then a block of that panel, then lists of pixels,
+  /// and a gap.
   WorkspaceLayout slot_;
   Index slopes_offset_, list_offset_;
   std::vector<Place> rows_;

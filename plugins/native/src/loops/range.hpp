@@ -9,6 +9,11 @@ namespace graft::native {
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
 
+/// The share of their lanes that vectors use, when they hold `count` elements together.
+constexpr double fullness(Index count, Index lanes) {
+  return static_cast<double>(count) / static_cast<double>(round_up(count, lanes));
+}
+
 /// The smallest size that cuts `count` into as few pieces as `limit` does.
 constexpr Index even_size(Index count, Index limit) {
   return divide_up(count, divide_up(count, limit));

@@ -21,6 +21,10 @@ constexpr Index slot_pitch(Index bytes) {
   return bytes == 0 ? 0 : bytes + kPage;
 }
 
+/// How far past its end a loop with this stride has lines prefetched, as measured on Zen 5. A slot
+/// with long strides ends in so wide a gap, which is never touched.
+constexpr Index prefetch_reach(Index stride_bytes) { return 16 * stride_bytes; }
+
 constexpr Index slots_bytes(Index bytes, Index slots) {
   return (slots - 1) * slot_pitch(bytes) + bytes;
 }

@@ -33,6 +33,39 @@ Index stream_count(const Mapping& mapping) {
   return std::clamp(4 * mapping.tile_rows, kFewest, 4 * kFewest);
 }
 
+/// For a matrix of weights that is read once a call, as in a recurrent layer.
+Index sweep_length(const Mapping& mapping, const Contraction& contraction, Index tasks,
+                   const Machine& machine) {
+  const Index rows = volume(mapping.rows);
+  const Index vectors = mapping.columns.count();
+  const bool streams_a = contraction.constant[mapping.swapped ? kB : kA] && vectors == 1;
+  const bool streams_b =
+      contraction.constant[mapping.swapped ? kA : kB] && rows <= mapping.tile_rows;
+  if (!(streams_a || streams_b) || !mapping.batch.empty() || mapping.splits > 1 ||
+      contraction.overlapping) {
+    return 1;
+  }
+  const Index lines = streams_b ? vectors * mapping.columns.lanes : rows;
+  const Index bytes =
+      lines * mapping.depth.count() * mapping.depth.lanes * bytes_of(contraction.dtype) / tasks;
+  const bool just_outgrows = bytes > machine.l2_bytes * 3 / 4 && bytes <= 4 * machine.l2_bytes;
+  return just_outgrows ? divide_up(bytes, machine.l2_bytes / 4) : 1;
+}
+
+bool are_rows_narrow(const Mapping& mapping, const FloatRoutines& floats) {
+  const Nest& depth = mapping.depth.nest;
+  if (floats.multiply_narrow == nullptr || mapping.form != Form::outer || !mapping.packs_b ||
+      mapping.rows.size() != 1 || mapping.columns.count() != 1 || depth.size() > 1) {
+    return false;
+  }
+  // Fewer would not repay setting up the permutations.
+  constexpr Index kLeastRows = 64;
+  const auto [count, strides] = mapping.rows[0];
+  return count >= kLeastRows && (depth.empty() || depth[0].strides[kA] == 1) &&
+         strides[kC] == mapping.columns.run && strides[kA] >= mapping.depth.count() &&
+         2 * std::max(strides[kA], strides[kC]) <= floats.lanes;
+}
+
 }  // namespace
 
 Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const Machine& machine)
@@ -45,6 +78,9 @@ Blocking::Blocking(const Mapping& mapping, const Contraction& contraction, const
   arrange_strips(mapping, machine.floats(contraction.dtype), machine);
   share_out(mapping, contraction, machine);
   lead_stores(mapping, contraction, machine);
+  if (constant_b || !mapping.packs_b) {
+    lead_stream(mapping, machine.floats(contraction.dtype), machine);
+  }
   if (!mapping.packs_b) {
     group_matrices(mapping, machine.floats(contraction.dtype), machine);
     return;
@@ -104,10 +140,13 @@ void Blocking::arrange_strips(const Mapping& mapping, const FloatRoutines& float
   packs_a = mapping.form == Form::outer && mapping.has_far_steps(kA, floats.bytes) &&
             mapping.depth.nest.back().strides[kA] * floats.bytes % kPage == 0 &&
             block_tiles >= kTilesToPackA;
+  has_narrow_rows = are_rows_narrow(mapping, floats);
   const Index panel_bytes = b_panel * floats.bytes;
   holds_b = panel_bytes <= machine.l1_bytes / 2 && block_tiles * panel_bytes > machine.l1_bytes;
   const Index rows = holds_b ? kPassingRows : kMaxRows;
   block_strips = packs_a ? kPackedStrips : rows / mapping.tile_rows;
+  // They need no table of rows.
+  if (has_narrow_rows) block_strips = strip_count;
 }
 
 void Blocking::group_matrices(const Mapping& mapping, const FloatRoutines& floats,
@@ -137,10 +176,31 @@ void Blocking::lead_stores(const Mapping& mapping, const Contraction& contractio
   c_lead = kStripsAhead * mapping.tile_rows * mapping.rows.back().strides[kC];
 }
 
+/// With one strip, a product reads b once and waits for it. Lines that are asked for a little ahead
+/// arrive sooner than the CPU's own prefetchers bring them.
+void Blocking::lead_stream(const Mapping& mapping, const FloatRoutines& floats,
+                           const Machine& machine) {
+  // Covers the latency of main memory, and takes little of the first cache.
+  constexpr Index kLeadBytes = 4096;
+  const Index bytes = volume(mapping.b_batch()) * mapping.columns.count() * step_count *
+                      floats.lanes * floats.bytes;
+  const Index near_bytes = mapping.packs_b ? 2 * machine.l1_bytes : 2 * machine.l2_bytes;
+  if (mapping.form != Form::outer || strip_count > 1 || mapping.tile_columns == 1 ||
+      bytes <= near_bytes) {
+    return;
+  }
+  const Index lead = kLeadBytes / floats.bytes;
+  // In place, it is a later tile whose rows are that far ahead.
+  stream_lead =
+      mapping.packs_b ? lead : divide_up(lead, b_panel) * mapping.tile_columns * floats.lanes;
+}
+
 void Blocking::share_out(const Mapping& mapping, const Contraction& contraction,
                          const Machine& machine) {
   const Index batch = volume(mapping.batch);
-  const Index wanted = divide_up(machine.task_count(mapping.cycles), splits);
+  const Index tasks = machine.task_count(mapping.cycles);
+  sweep_tasks = sweep_length(mapping, contraction, tasks, machine);
+  const Index wanted = divide_up(tasks, splits) * sweep_tasks;
   batch_parts = std::min(batch, wanted);
   if (contraction.overlapping) return;
   // A short batch that does not divide evenly is balanced by cutting its matrices too.

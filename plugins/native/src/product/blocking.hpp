@@ -36,12 +36,17 @@ struct Blocking {
   /// Whether it is a panel of b that stays in the first cache, while a block's strips pass it.
   bool holds_b;
   bool packs_a, prefetches_c;
+  /// Whether rows are so short that each vector takes several, and no tile runs.
+  bool has_narrow_rows = false;
   /// Whether a block's first strip packs it, with stores that the multiplications hide.
   bool first_strip_packs = false;
   bool fetches_rows_of_b;  ///< Whether tiles fetch what the next block will pack.
   Index a_panel, b_panel;  ///< The elements in one packed strip, and in one packed column of tiles.
-  Index c_lead = 0;        ///< As in a Strip.
+  Index c_lead = 0, stream_lead = 0;  ///< As in a Strip.
   Index matrix_group = 1;  ///< How many matrices, each a tile wide, one strip passes through.
+  /// A thread takes so many consecutive tasks, forwards and backwards in alternate calls. Weights
+  /// that just outgrow its cache are then met first where the last call left them.
+  Index sweep_tasks = 1;
   Index splits, batch_parts = 1, row_parts = 1, column_parts = 1;
 
  private:
@@ -50,6 +55,7 @@ struct Blocking {
   void arrange_strips(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void group_matrices(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void lead_stores(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
+  void lead_stream(const Mapping& mapping, const FloatRoutines& floats, const Machine& machine);
   void share_out(const Mapping& mapping, const Contraction& contraction, const Machine& machine);
 };
 

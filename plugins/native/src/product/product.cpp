@@ -126,15 +126,26 @@ void Product::run(const plugin::Call& call, const graft_buffer* epilogue_operand
   }
   const Ending ending = ending_ ? ending_->bound_to(epilogue_operands) : Ending{};
   const bool follows = epilogue_ && epilogue_->follows_tiles();
-  host_.parallel_for(plan_.blocking.task_count(), [&](Index task, std::size_t slot) {
+  const Range tasks{0, plan_.blocking.task_count()};
+  const Index sweeps = divide_up(tasks.size(), plan_.blocking.sweep_tasks);
+  const bool backwards = sweeps < tasks.size() && !sweeps_back_.load(std::memory_order_relaxed);
+  if (sweeps < tasks.size()) sweeps_back_.store(backwards, std::memory_order_relaxed);
+  host_.parallel_for(sweeps, [&](Index number, std::size_t slot) {
     std::byte* const own = slots + slot * slot_pitch(slot_bytes_);
     Worker worker(plan_, own);
+    const auto multiply = [&](Worker::Sequel sequel) {
+      const Range sweep = tasks.part(number, sweeps);
+      for (Index i = 0; i < sweep.size(); ++i) {
+        worker.multiply(backwards ? sweep.last - 1 - i : sweep.first + i, operands, split_bytes_,
+                        sequel);
+      }
+    };
     if (!follows) {
-      worker.multiply(task, operands, split_bytes_, {ending_ ? &ending : nullptr});
+      multiply({ending_ ? &ending : nullptr});
       return;
     }
     Epilogue::Follower follower(*epilogue_, epilogue_operands, own + Worker::slot_bytes(plan_));
-    worker.multiply(task, operands, split_bytes_, {.follower = &follower});
+    multiply({.follower = &follower});
     follower.finish();
   });
   if (store_ || (epilogue_ && !follows)) finish(operands.c, c, epilogue_operands, slots);

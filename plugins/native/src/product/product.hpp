@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "elementwise/map.hpp"
@@ -38,6 +39,7 @@ class Product {
   std::optional<Epilogue> epilogue_;
   Index split_bytes_ = 0, slot_bytes_;
   Index partial_offset_, packed_offset_, slots_offset_, workspace_bytes_;
+  mutable std::atomic<bool> sweeps_back_ = false;  ///< It has no bearing on results.
 };
 
 }  // namespace graft::native

@@ -55,6 +55,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
   strip_.skip = mapping_.depth.lanes - mapping_.depth.ragged_lanes();
   strip_.alpha = plan.alpha;
   strip_.c_lead = blocking_.c_lead;
+  strip_.stream_lead = blocking_.stream_lead;
   strip_.prefetches = blocking_.prefetches_c;
 }
 
@@ -170,7 +171,7 @@ void Worker::pack_b(Range tiles, Index depth_block, const std::byte* b) {
 void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Index strips) {
   const Index step_bytes = mapping_.tile_columns * floats_.lanes * floats_.bytes;
   strip_.pace = strip_.tile_pace = 0;
-  if (tiles.size() <= 0) return;
+  if (tiles.size() <= 0 || blocking_.stream_lead != 0) return;
   if (blocking_.packs_whole_b()) {
     // Quick enough to be done a few strips in, when there are many.
     constexpr Index kSlowest = 16;
@@ -189,6 +190,10 @@ void Worker::fetch_ahead(Range tiles, Index depth_block, const std::byte* b, Ind
 }
 
 void Worker::multiply_block(Range strips, const std::byte* a) {
+  if (blocking_.has_narrow_rows) {
+    multiply_narrow(strips, a);
+    return;
+  }
   if (strips != listed_strips_) list_rows(strips);
   strip_.a = a;
   if (blocking_.packs_a) {
@@ -204,6 +209,17 @@ void Worker::multiply_block(Range strips, const std::byte* a) {
   for (Index tile = 0; tile < tiles.last; tile += at_once) {
     multiply_strips(strips, tiles.piece(tile, at_once));
   }
+}
+
+void Worker::multiply_narrow(Range strips, const std::byte* a) {
+  const Range rows{mapping_.first_row(strips.first), mapping_.first_row(strips.last)};
+  const Offsets& strides = mapping_.rows[0].strides;
+  Strip strip = strip_;
+  strip.a = a + rows.first * strides[kA] * floats_.bytes;
+  strip.c = static_cast<std::byte*>(strip.c) + rows.first * strides[kC] * floats_.bytes;
+  strip.first_row = rows.first;
+  floats_.multiply_narrow(strip, {rows.size(), strides[kC], strides[kA]});
+  if (follower_ != nullptr) follower_->add(matrix_, rows, listed_tiles_);
 }
 
 /// `tiles` count from the first that is listed.

@@ -64,6 +64,7 @@ class Worker {
   void fetch_next_group(Index strip, const Operands& next);
   void multiply_groups(Range batch, const Operands& operands);
   void multiply_block(Range strips, const std::byte* a);
+  void multiply_narrow(Range strips, const std::byte* a);
   void multiply_strips(Range strips, Range tiles);
 
   const ProductPlan& plan_;

@@ -70,7 +70,9 @@ struct SlidingBox {
   Index source_step = 0, result_step = 0;
   Index terms = 1, term_step = 0, term_weights = 0;  ///< And their strides in the two operands.
   const std::int32_t* picks = nullptr;               ///< Each lane's source for the first term.
-  bool fetches = false;                              ///< Whether to ask for each next line early.
+  Index channels = 0;  ///< Of the source. Only picks under a mask allow less than a vector.
+
+  bool fetches = false;  ///< Whether to ask for each next line early.
 };
 using SlidingRoutine = void (*)(const SlidingBox& box);
 

@@ -111,8 +111,16 @@ struct Strip {
   Index pace, tile_pace;
   bool fetches_in_bulk;  ///< Whether each step fetches as many lines as it reads of b.
   Unpacked unpacked;
+  /// How far ahead of its reads an outer tile fetches b into the first cache. 0 is not at all.
+  Index stream_lead;
 };
 using StripRoutine = void (*)(const Strip& strip);
+
+/// Rows of `width` results that abut in c, and lie `pitch` apart in a. A strip's steps are
+/// consecutive in a, and no more than the pitch. Neither length is over half a vector.
+struct NarrowRows {
+  Index count, width, pitch;
+};
 
 /// What the lanes of a tile's vectors stand for.
 enum class Form {
@@ -167,6 +175,7 @@ struct RowRoutines;
 /// The routines for one of float32 and float64.
 struct FloatRoutines {
   Index bytes, lanes;
+  bool masks;  ///< Whether a part of a vector loads as fast as a whole one.
 
   /// Null for an opcode that has no vector form.
   BlockLoop (*instruction)(Opcode opcode);
@@ -178,6 +187,8 @@ struct FloatRoutines {
   PoolRoutines pool_pairs;  ///< For windows two elements wide that abut. A tap is a pair.
 
   std::array<TileFamily, 3> tiles;  ///< By form.
+  /// In place of all tiles of a strip, whose b is packed. Null if not worth its code.
+  void (*multiply_narrow)(const Strip& strip, const NarrowRows& rows);
   void (*pack)(const Panels& panels, void* target, const void* source);
 
   StripRoutine tile(Form form, Index rows, Index columns) const {

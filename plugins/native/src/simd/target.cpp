@@ -1,6 +1,7 @@
 // Compiled once for each instruction set. The build names the table in GRAFT_ROUTINES.
 #include "simd/copy.hpp"
 #include "simd/instructions.hpp"
+#include "simd/narrow.hpp"
 #include "simd/pack.hpp"
 #include "simd/pool.hpp"
 #include "simd/tile.hpp"
@@ -16,6 +17,7 @@ template <class T>
 constexpr FloatRoutines kFloatRoutines{
     .bytes = sizeof(T),
     .lanes = kLanes<T>,
+    .masks = kHasMaskedMemory,
     .instruction = std::is_same_v<T, float> ? float32_instruction : float64_instruction,
     .multiply_add = block_loop<operation::MultiplyAdd, T>,
     .relu = block_loop<operation::Relu, T>,
@@ -27,6 +29,7 @@ constexpr FloatRoutines kFloatRoutines{
     .pool_pairs = kPoolRoutines<PairedTaps<T>, T>,
     .tiles = {kTileFamily<T, Form::outer>, kTileFamily<T, Form::lanewise>,
               kTileFamily<T, Form::dot>},
+    .multiply_narrow = narrow_routine<T>(),
     .pack = pack_panels<T>,
 };
 

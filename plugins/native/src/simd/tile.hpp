@@ -118,7 +118,9 @@ class Tile {
     for (Index number = 0; number < strip.tile_count; ++number, columns += kColumns) {
       if constexpr (kForm == Form::outer) prefetch_results(strip, columns, adds, terms.residual);
       Tile tile(strip, columns);
-      if constexpr (kIsWide) {
+      if (kMayStream && strip.stream_lead != 0) {
+        tile.accumulate_streaming(first, last, strip.stream_lead);
+      } else if constexpr (kIsWide) {
         tile.accumulate_wide(strip, number);
       } else {
         tile.template accumulate<false>(first, last_whole, 0);
@@ -138,16 +140,17 @@ class Tile {
 
  private:
   using V = Vector<T>;
+  static constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
 
   /// The other tiles end by way of memory, which spares the time to compile this for each shape.
   static constexpr bool kEndsInRegisters = kIsTuned<T>;
 
   static constexpr bool kIsWide = kForm == Form::outer && is_wide_tile(kRows, kColumns);
+  static constexpr bool kMayStream = kIsTuned<T> && kForm == Form::outer && kColumns > 1;
 
   /// Asks for the tile's part of c or its like, which then arrives while the sums are made.
   template <bool kToWrite = false>
   static HWY_INLINE void prefetch(const T* c, const Strip& strip, const Place* columns) {
-    constexpr Index kVectorsPerLine = std::max<Index>(64 / sizeof(V), 1);
     GRAFT_UNROLL
     for (Index i = 0; i < kRows; ++i) {
       const T* const row = opaque(c + strip.rows[i].c);
@@ -253,6 +256,17 @@ class Tile {
       GRAFT_UNROLL
       for (Index line = 0; line < kLines; ++line) {
         __builtin_prefetch(ahead + line * 64, 0, kSecondCache);
+      }
+      accumulate<false>(step, step + 1, 0);
+    }
+  }
+
+  HWY_INLINE void accumulate_streaming(const Step* step, const Step* end, Index lead) {
+    for (; step != end; ++step) {
+      const Index ahead = opaque(step->b + lead);
+      GRAFT_UNROLL
+      for (Index j = 0; j < kColumns; j += kVectorsPerLine) {
+        __builtin_prefetch(b_[j] + ahead);
       }
       accumulate<false>(step, step + 1, 0);
     }

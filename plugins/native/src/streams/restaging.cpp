@@ -19,11 +19,15 @@ bool lie_alike(const Layout& a, const Layout& b) {
   return a.dtype == b.dtype;
 }
 
-MapKernel conversion(const Layout& from, const Layout& to, const Machine& machine) {
-  if (from.dtype == to.dtype) return MapKernel::copy(from, to, machine);
+/// Threads share it in the order of operand `leader`.
+MapKernel conversion(const Layout& from, const Layout& to, std::size_t leader,
+                     const Machine& machine) {
   MapBuilder builder;
-  builder.output(builder.cast(builder.input(from.dtype), to.dtype));
-  return {{builder.program(), std::array<Operand, 2>{from, to}}, machine};
+  const MapValue value = builder.input(from.dtype);
+  builder.output(from.dtype == to.dtype ? value : builder.cast(value, to.dtype));
+  const std::array<Operand, 2> operands{from, to};
+  const Expression expression(builder.program(), operands, machine);
+  return {expression, operands, {leader, box_elements(expression, machine)}, machine};
 }
 
 }  // namespace
@@ -37,7 +41,8 @@ Restaging::Restaging(const std::vector<Operand>& operands, const std::vector<Lay
     const Index offset = layout_.reserve(wanted[i].size() * bytes_of(wanted[i].dtype));
     offsets_[i] = offset;
     const auto add = [&](std::vector<Copy>& copies, const Layout& from, const Layout& to) {
-      copies.push_back({i, offset, conversion(from, to, machine)});
+      // The copy leads, so that each thread moves the part that it reads or writes in the kernel.
+      copies.push_back({i, offset, conversion(from, to, &from == &operand ? 1 : 0, machine)});
       copy_scratch_bytes_ = std::max(copy_scratch_bytes_, copies.back().kernel.workspace_bytes());
     };
     if (operand.access != Access::overwrite) add(inward_, operand, wanted[i]);

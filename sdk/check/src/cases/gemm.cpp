@@ -41,6 +41,11 @@ std::vector<Product> products_for(DType dtype) {
       {{70, 90, 1}, kTuned | kViews},
       {{3, 301, 270}, kTuned},
       {{301, 3, 270}, kTuned},
+      // Rows so short that a vector holds several.
+      {{4001, 3, 3}, kEverything},
+      {{2, 131, 2, 4}, kTuned},
+      {{70, 7, 1}, kTuned},
+      {{203, 8, 5}, kTuned, "_non_finite", Values{}.with({kNan, kInfinity, -kInfinity}, 0.01)},
       // Batches.
       {{3, 7, 18, 9}, kEverything},
       {{2, 3, 9, 5, 33}, kEverything},
@@ -54,8 +59,8 @@ std::vector<Product> products_for(DType dtype) {
   if (dtype == DType::f32) {
     // Weights that outgrow a core's caches, for few rows; then short sums with many results, on
     // rows that are a page apart if a is transposed.
-    for (const Shape& sizes :
-         {Shape{5, 700, 810}, Shape{45, 700, 810}, Shape{100, 330, 70}, Shape{1024, 520, 9}}) {
+    for (const Shape& sizes : {Shape{1, 700, 810}, Shape{5, 700, 810}, Shape{45, 700, 810},
+                               Shape{100, 330, 70}, Shape{1024, 520, 9}}) {
       all.push_back({sizes, kTuned});
     }
   }

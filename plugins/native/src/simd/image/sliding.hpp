@@ -20,6 +20,7 @@ class Spreader {
       picks_ = PromoteTo(kFull<Pick>, LoadU(Rebind<std::int32_t, ScalableTag<Pick>>(), box.picks));
     }
     advance_picks(first_lane);
+    present_ = FirstN(kFull<T>, std::min(box.channels, kLanes<T>));
   }
 
   static HWY_INLINE Index terms_of(const SlidingBox& box) {
@@ -29,7 +30,9 @@ class Spreader {
   HWY_INLINE Vector<T> read(const T* source) const {
     if constexpr (kSpread == Spread::own) return load_once(source);
     if constexpr (kSpread == Spread::single) return splat(*source);
-    return TableLookupLanes(load(source), IndicesFromVec(kFull<T>, picks_));
+    const Vector<T> pixel =
+        kHasMaskedMemory ? MaskedLoad(present_, kFull<T>, source) : load(source);
+    return TableLookupLanes(pixel, IndicesFromVec(kFull<T>, picks_));
   }
 
   HWY_INLINE void next_term(const T*& source) {
@@ -47,6 +50,7 @@ class Spreader {
 
   Index term_step_;
   Vector<Pick> picks_ = splat<Pick>(0);
+  Mask<ScalableTag<T>> present_ = FirstN(kFull<T>, 0);
 };
 
 /// The first lanes of some evenly spaced pixels. Without masks, they take so much code to load or
@@ -82,16 +86,16 @@ class SlidingLoops {
     for (const SlidingLine& line : box.lines) {
       for (const SlidingVector& vector : box.vectors) {
         const Index count = kSpread == Spread::own ? kLanes<T> : vector.count;
-        if (box.fetches) fetch_ahead(box, line, vector);
+        if (box.fetches && starts_line(vector)) fetch_ahead(box, line, vector);
         const V bias = ender.bias(vector.result, count);
-        V sums[kSets * kPixels];
+        V sums[kPixels + kSpares];
         GRAFT_UNROLL
-        for (Index i = 0; i < kSets * kPixels; ++i) {
+        for (Index i = 0; i < kPixels + kSpares; ++i) {
           sums[i] = i < kPixels ? bias : splat<T>(0);
         }
         slide<false>(sums, box, line, vector);
         GRAFT_UNROLL
-        for (Index i = kPixels; i < kSets * kPixels; ++i) {
+        for (Index i = kPixels; i < kPixels + kSpares; ++i) {
           sums[i - kPixels] = Add(sums[i - kPixels], sums[i]);
         }
         T* const result = static_cast<T*>(box.result) + line.result + vector.result;
@@ -116,7 +120,7 @@ class SlidingLoops {
       for (const SlidingVector& vector : box.vectors) {
         const Index count = kSpread == Spread::own ? kLanes<T> : vector.count;
         const T* const image = static_cast<const T*>(box.result) + vector.result;
-        if (box.fetches) {
+        if (box.fetches && starts_line(vector)) {
           fetch_ahead(box, line, vector);
           fetch<kPixels>({image + line.result_ahead, box.result_step});
         }
@@ -140,8 +144,19 @@ class SlidingLoops {
   using V = Vector<T>;
   using Source = Spreader<T, kSpread>;
   static constexpr Index kTaps = kWindow.taps, kReach = kWindow.reach(kPixels);
-  /// Odd taps get sums of their own if many terms would otherwise wait for one another.
-  static constexpr Index kSets = kSpread == Spread::single && kTaps > 1 && kRegisters > 16 ? 2 : 1;
+  /// Where many terms would wait for one another, odd taps get sums of their own, for as many
+  /// pixels as registers allow.
+  static constexpr Index kSpares = kSpread == Spread::single && kTaps > 1
+                                       ? std::min(kPixels, kRegisters - kPixels - kTaps - 1)
+                                       : 0;
+
+  /// Whether it is the first of those that share a line of the cache, and so is the one to fetch
+  /// it.
+  static HWY_INLINE bool starts_line(const SlidingVector& vector) {
+    constexpr std::size_t kLine = 64 / sizeof(T);
+    if constexpr (kSpread != Spread::own || kLanes<T> == kLine) return true;
+    return static_cast<std::size_t>(vector.source) % kLine < kLanes<T>;
+  }
 
   /// Asks for the part of the source that the next line will be the first to read.
   static HWY_INLINE void fetch_ahead(const SlidingBox& box, const SlidingLine& line,
@@ -198,7 +213,7 @@ class SlidingLoops {
       for (Index tap = 0; tap < kTaps; ++tap) {
         const Index pixel = kWindow.pixel_of(i, tap);
         if (pixel < 0 || pixel >= kPixels) continue;
-        V& sum = kToTaps ? taps[tap] : pixels[tap % kSets * kPixels + pixel];
+        V& sum = kToTaps ? taps[tap] : pixels[(pixel < kSpares ? tap % 2 * kPixels : 0) + pixel];
         sum = MulAdd(element, kToTaps ? pixels[pixel] : taps[tap], sum);
       }
     }
