@@ -16,6 +16,9 @@ constexpr std::chrono::microseconds kSpinTime{500};
 // About 10 us. After that a spinner yields, in case the thread that it waits for needs its CPU.
 constexpr int kPausesBeforeYield = 400;
 
+// Moves gain nothing if threads outnumber CPUs, so they must be rare.
+constexpr std::chrono::milliseconds kTimeBetweenMoves{2};
+
 /// One turn of a spin loop. Returns whether it yielded.
 bool relax(int& turns) {
   if (turns >= kPausesBeforeYield) return sched_yield() == 0;
@@ -26,6 +29,17 @@ bool relax(int& turns) {
   asm volatile("yield");
 #endif
   return false;
+}
+
+/// Moves this thread off `cpu`, if it may run elsewhere, and leaves its affinity as it was.
+void leave_cpu(int cpu) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof(others), &others) == 0) {
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+  }
 }
 
 }  // namespace
@@ -77,6 +91,7 @@ void ThreadPool::parallel_for(std::int64_t count, graft_task task, void* context
   }
   task_ = task;
   context_ = context;
+  caller_cpu_.store(sched_getcpu(), std::memory_order_relaxed);
   announce_loop(kOpen);
   drain(0);
   std::uint64_t gate = gate_.fetch_and(~kOpen, std::memory_order_acq_rel);
@@ -121,8 +136,17 @@ std::uint64_t ThreadPool::await_loop_after(std::uint64_t gate) {
 void ThreadPool::serve() {
   const std::uint32_t slot = ++started_;
   std::uint64_t gate = 0;
+  std::chrono::steady_clock::time_point next_move;
   while (!stopping_) {
     gate = await_loop_after(gate);
+    // In a virtual machine, Linux often wakes a worker on the caller's CPU while another idles, and
+    // leaves them together for longer than a small model runs.
+    const int cpu = sched_getcpu();
+    if (cpu == caller_cpu_.load(std::memory_order_relaxed) &&
+        std::chrono::steady_clock::now() >= next_move) {
+      leave_cpu(cpu);
+      next_move = std::chrono::steady_clock::now() + kTimeBetweenMoves;
+    }
     while ((gate & kOpen) != 0) {
       if (!gate_.compare_exchange_weak(gate, gate + 1, std::memory_order_acquire)) continue;
       drain(slot);

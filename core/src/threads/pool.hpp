@@ -46,6 +46,7 @@ class ThreadPool {
   alignas(kCacheLine) std::atomic<std::uint64_t> gate_{0};
   graft_task task_ = nullptr;
   void* context_ = nullptr;
+  std::atomic<int> caller_cpu_{-1};
 
   alignas(kCacheLine) std::atomic<bool> busy_{false};
   std::atomic<std::uint32_t> sleepers_{0};
