@@ -270,3 +270,16 @@ TEST_CASE("a long graph gives the same results compiled whole and evaluated in p
     CHECK(distance(values_of(runtime, pieces[i]), values_of(runtime, whole[i])) < 1e-13);
   }
 }
+
+TEST_CASE("large temporaries of different sizes share memory only if that saves much") {
+  // Each sum is as long as its input, and the third could lie where the first did.
+  const auto arena_for = [](std::int64_t length) {
+    const auto halving = compile(runtime_on({"native"}), [](const Array& x) {
+      const auto halved = [](const Array& y) { return cumsum(slice(y, 0, {0, y.size() / 2}), 0); };
+      return halved(halved(halved(cumsum(x, 0))));
+    });
+    return halving.program(ones({length})).arena_bytes() / sizeof(float);
+  };
+  CHECK(arena_for(4 << 16) == (4 + 2 + 1) << 16);
+  CHECK(arena_for(4 << 21) == (4 + 2) << 21);
+}

@@ -1,6 +1,7 @@
 #include "compiler/memory.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numeric>
 
@@ -18,7 +19,15 @@ bool are_temporaries_at_home(const Plan& plan, const Step& step, std::size_t inp
 /// The gaps in one arena, which grows when none is large enough.
 class FreeList {
  public:
+  /// A block of at least `least_kept` bytes is reused only whole, for another of its size.
+  explicit FreeList(std::size_t least_kept) : least_kept_(least_kept) {}
+
   std::size_t take(std::size_t bytes) {
+    if (std::vector<std::size_t>& same = kept_[bytes]; !same.empty()) {
+      const std::size_t offset = same.back();
+      same.pop_back();
+      return offset;
+    }
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
       if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
@@ -36,6 +45,7 @@ class FreeList {
   }
 
   void give_back(std::size_t offset, std::size_t bytes) {
+    if (bytes >= least_kept_) return kept_[bytes].push_back(offset);
     if (const auto next = gaps_.find(offset + bytes); next != gaps_.end()) {
       bytes += next->second;
       gaps_.erase(next);
@@ -57,7 +67,9 @@ class FreeList {
   std::size_t peak() const { return peak_; }
 
  private:
-  std::map<std::size_t, std::size_t> gaps_;  ///< From offset to size.
+  std::map<std::size_t, std::size_t> gaps_;               ///< From offset to size.
+  std::map<std::size_t, std::vector<std::size_t>> kept_;  ///< From size to offsets.
+  std::size_t least_kept_;
   std::size_t top_ = 0;
   std::size_t peak_ = 0;
 };
@@ -66,6 +78,40 @@ std::size_t slot_bytes(const Buffer& buffer) {
   const std::size_t bytes = buffer.operand.size() * size_of(buffer.operand.dtype);
   return (std::max<std::size_t>(bytes, 1) + Operand::kFullAlignment - 1) / Operand::kFullAlignment *
          Operand::kFullAlignment;
+}
+
+MemoryPlan place_temporaries(const Plan& plan, std::size_t least_kept) {
+  MemoryPlan memory{{}, std::vector<std::optional<MemoryPlan::Slot>>(plan.buffers.size())};
+  std::vector<FreeList> arenas;
+  const auto space_of = [&](const Backend& backend) {
+    std::size_t space = 0;
+    while (space < arenas.size() && !share_memory(memory.spaces[space].backend, backend)) {
+      ++space;
+    }
+    if (space == arenas.size()) {
+      arenas.emplace_back(least_kept);
+      memory.spaces.push_back({backend});
+    }
+    return space;
+  };
+
+  std::vector<std::size_t> last = last_uses(plan);
+  for (std::size_t now = 0; now < plan.steps.size(); ++now) {
+    for (const Location& operand : plan.steps[now].operands) {
+      const Buffer& buffer = plan.buffers[operand.buffer];
+      if (buffer.kind != Buffer::Kind::temporary || memory.slots[operand.buffer]) continue;
+      const std::size_t space = space_of(*buffer.home);
+      memory.slots[operand.buffer] = {space, arenas[space].take(slot_bytes(buffer))};
+      memory.spaces[space].bytes = arenas[space].peak();
+    }
+    for (const Location& operand : plan.steps[now].operands) {
+      const auto& slot = memory.slots[operand.buffer];
+      if (!slot || last[operand.buffer] != now) continue;
+      arenas[slot->space].give_back(slot->offset, slot_bytes(plan.buffers[operand.buffer]));
+      last[operand.buffer] = plan.steps.size();  // Once, however many operands view it.
+    }
+  }
+  return memory;
 }
 
 }  // namespace
@@ -126,38 +172,23 @@ void reuse_in_place(Plan& plan) {
   }
 }
 
-MemoryPlan plan_memory(const Plan& plan) {
-  MemoryPlan memory{{}, std::vector<std::optional<MemoryPlan::Slot>>(plan.buffers.size())};
-  std::vector<FreeList> arenas;
-  const auto space_of = [&](const Backend& backend) {
-    std::size_t space = 0;
-    while (space < arenas.size() && !share_memory(memory.spaces[space].backend, backend)) {
-      ++space;
-    }
-    if (space == arenas.size()) {
-      arenas.emplace_back();
-      memory.spaces.push_back({backend});
-    }
-    return space;
-  };
-
-  std::vector<std::size_t> last = last_uses(plan);
-  for (std::size_t now = 0; now < plan.steps.size(); ++now) {
-    for (const Location& operand : plan.steps[now].operands) {
-      const Buffer& buffer = plan.buffers[operand.buffer];
-      if (buffer.kind != Buffer::Kind::temporary || memory.slots[operand.buffer]) continue;
-      const std::size_t space = space_of(*buffer.home);
-      memory.slots[operand.buffer] = {space, arenas[space].take(slot_bytes(buffer))};
-      memory.spaces[space].bytes = arenas[space].peak();
-    }
-    for (const Location& operand : plan.steps[now].operands) {
-      const auto& slot = memory.slots[operand.buffer];
-      if (!slot || last[operand.buffer] != now) continue;
-      arenas[slot->space].give_back(slot->offset, slot_bytes(plan.buffers[operand.buffer]));
-      last[operand.buffer] = plan.steps.size();  // Once, however many operands view it.
-    }
+std::size_t MemoryPlan::bytes() const {
+  std::size_t total = 0;
+  for (const Space& space : spaces) {
+    total += space.bytes;
   }
-  return memory;
+  return total;
+}
+
+MemoryPlan plan_memory(const Plan& plan) {
+  // Threads take the same shares of equal tensors. One that lies over another of a different size
+  // must first take its lines from other cores, so a little more memory is worth spending.
+  constexpr std::size_t kLeastShared = 64 << 10;
+  constexpr std::size_t kMostSpent = 4 << 20;
+  MemoryPlan tight = place_temporaries(plan, std::numeric_limits<std::size_t>::max());
+  if (tight.bytes() <= kLeastShared) return tight;
+  MemoryPlan roomy = place_temporaries(plan, kLeastShared);
+  return roomy.bytes() <= tight.bytes() + kMostSpent ? roomy : tight;
 }
 
 }  // namespace graft::detail

@@ -25,11 +25,15 @@ struct MemoryPlan {
     std::size_t offset = 0;
   };
 
+  /// Of all the arenas.
+  std::size_t bytes() const;
+
   std::vector<Space> spaces;
   std::vector<std::optional<Slot>> slots;  ///< By buffer.
 };
 
-/// Temporaries whose lives do not overlap share memory.
+/// Temporaries whose lives do not overlap share memory. Large ones share it only with others of
+/// their size, if that takes at most 4 MB more.
 MemoryPlan plan_memory(const Plan& plan);
 
 }  // namespace graft::detail

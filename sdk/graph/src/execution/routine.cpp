@@ -224,10 +224,7 @@ void Routine::run_branch(const Prepared& step, TensorList operands, std::vector<
 }
 
 std::size_t Routine::arena_bytes() const {
-  std::size_t total = 0;
-  for (const auto& space : memory_.spaces) {
-    total += space.bytes;
-  }
+  std::size_t total = memory_.bytes();
   for (const Prepared& step : steps_) {
     for (const Routine& body : step.bodies) {
       total += body.arena_bytes();
