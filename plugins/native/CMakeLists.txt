@@ -54,6 +54,9 @@ target_compile_definitions(graft-native PRIVATE GRAFT_VERSION="${PROJECT_VERSION
 # Nothing reads the floating-point flags, and keeping them exact would leave casts unvectorised.
 set_source_files_properties(src/elementwise/plain_loops.cpp src/simd/instructions.cpp
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# These loops are vectorised and unrolled as written. More of that only doubles their size.
+set_source_files_properties(src/simd/rows/target.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Optimised builds use only Highway's headers, and loading its library takes 5 ms.
 target_link_options(graft-native PRIVATE LINKER:--as-needed)
 
@@ -76,7 +79,7 @@ graft_native_target(Scalar HWY_COMPILE_ONLY_SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # With its default tuning, GCC keeps spare addresses in vector registers, and fetching them back
   # takes slots from the multiplications. CPUs that cannot prefetch for writing ignore the request.
-  set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp src/simd/rows/target.cpp
+  set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp
     PROPERTIES COMPILE_OPTIONS "-mtune=skylake-avx512;-mprfchw")
   graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
   graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)

@@ -16,14 +16,14 @@ class ColumnSoftmax {
     ColumnSoftmax self(columns, y, x);
     ColumnNotes& notes = columns.notes[columns.block];
     // A finite start keeps a block that is all masked from making its column NaN.
-    std::fill_n(self.most_, self.size_, std::numeric_limits<T>::lowest());
+    self.fill(self.most_, std::numeric_limits<T>::lowest());
     self.template sweep<Pass::peaks>({0, columns.length});
     std::memcpy(notes.most.data(), self.most_, self.size_ * sizeof(T));
     HWY_ALIGN double totals[kSoftmaxColumns];
     const bool is_long = columns.length > kSummedRows;
     if (is_long) std::fill_n(totals, self.size_, 0);
     for (Index first = 0; first < columns.length; first += kSummedRows) {
-      std::fill_n(self.sums_, self.size_, 0);
+      self.fill(self.sums_, 0);
       self.template sweep<Pass::powers>(Range{0, columns.length}.piece(first, kSummedRows));
       for (Index i = 0; is_long && i < self.size_; i += kLanes<T>) {
         SumFold<T>::merge_lanes(totals + i, self.sums_ + i);
@@ -51,6 +51,12 @@ class ColumnSoftmax {
         x_(static_cast<const T*>(x)),
         y_(static_cast<T*>(y)),
         size_(round_up(columns.width, kLanes<T>)) {}
+
+  HWY_INLINE void fill(T* statistics, T value) const {
+    for (Index i = 0; i < size_; i += kLanes<T>) {
+      store(splat(value), statistics + i);
+    }
+  }
 
   static HWY_INLINE Vector<T> noted(std::span<const std::byte> notes, Index i) {
     return load(reinterpret_cast<const T*>(notes.data()) + i);

@@ -18,7 +18,7 @@ using Bytes = std::array<std::byte, kSize>;
 template <class T, class I>
 void gather(const Picks& picks, void* table, const void* indices, void* picked) {
   using Bits = hwy::UnsignedFromSize<sizeof(T)>;
-  if (ColumnPicker<Bits>::suits(picks)) {
+  if (ColumnPicker::suits(picks)) {
     return gather_columns(picks, static_cast<const Bits*>(table), static_cast<const I*>(indices),
                           static_cast<Bits*>(picked));
   }
