@@ -159,3 +159,26 @@ TEST_CASE("an integer convolution is exact at a size where floats would take Win
   CHECK(std::ranges::equal(output_of(bytes, inputs).to_vector<std::int32_t>(),
                            expected.to_vector<std::int32_t>()));
 }
+
+TEST_CASE("Pad reflects alike with few lines and with many") {
+  const std::int64_t lines = GENERATE(1, 40);
+  const Bytes body = graph({port("x", {"lines", "3"})}, {port("y", {})},
+                           {node("Pad", {"x", "pads"}, {"y"}, {text_attribute("mode", "reflect")})},
+                           {ints("pads", {4}, {0, 2, 0, 1})});
+  Floats x;
+  Floats expected;
+  for (std::int64_t line = 0; line < lines; ++line) {
+    const auto a = static_cast<float>(3 * line);
+    x.insert(x.end(), {a, a + 1, a + 2});
+    expected.insert(expected.end(), {a + 2, a + 1, a, a + 1, a + 2, a + 1});
+  }
+  CHECK(output_of(model(body), {{"x", floats_of({lines, 3}, x)}}).to_vector<float>() == expected);
+}
+
+TEST_CASE("GridSample gives zero outside the image, whatever its border holds") {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const Bytes body = graph({}, {port("y", {})}, {node("GridSample", {"x", "grid"}, {"y"})},
+                           {floats("x", {1, 1, 2, 2}, {kInfinity, 1, 2, 3}),
+                            floats("grid", {1, 1, 3, 2}, {-5, -5, -kInfinity, 0, 1, 1})});
+  CHECK(output_of(model(body)).to_vector<float>() == Floats{0, 0, 0.75});
+}
