@@ -1,7 +1,7 @@
 // Strided copies of a plane: row by row, as a fill, or transposed in registers.
 #pragma once
 
-#include "simd/lanes.hpp"
+#include "simd/addresses.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -53,6 +53,37 @@ void copy_rows(D d, const PlaneCopy copy, T* target, const T* source) {
   }
 }
 
+/// Whether one instruction picks the even or the odd lanes of two vectors.
+inline constexpr bool kPicksFromTwo = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX3;
+
+/// Transposes a square of whole vectors, so that each line of the cache is read or written once.
+template <class T>
+HWY_INLINE void transpose_square(T* target, Index target_row, const T* source, Index source_row) {
+  Vector<T> rows[kLanes<T>];
+  Walk from(source, source_row);
+  GRAFT_UNROLL
+  for (Index i = 0; i < kLanes<T>; ++i) {
+    rows[i] = load_once(from.at(i));
+  }
+  GRAFT_UNROLL
+  for (Index round = 1; round < kLanes<T>; round *= 2) {
+    Vector<T> mixed[kLanes<T>];
+    GRAFT_UNROLL
+    for (Index i = 0; i < kLanes<T> / 2; ++i) {
+      deinterleave<T>(rows[2 * i], rows[2 * i + 1], mixed[i], mixed[i + kLanes<T> / 2]);
+    }
+    GRAFT_UNROLL
+    for (Index i = 0; i < kLanes<T>; ++i) {
+      rows[i] = mixed[i];
+    }
+  }
+  Walk to(target, target_row);
+  GRAFT_UNROLL
+  for (Index i = 0; i < kLanes<T>; ++i) {
+    store(rows[i], to.at(i));
+  }
+}
+
 /// For consecutive elements in the target and consecutive rows in the source. Ragged ends are
 /// covered by stepping back.
 template <class D, class T>
@@ -63,13 +94,21 @@ void copy_transposed(D d, const PlaneCopy copy, T* target, const T* source) {
     if constexpr (kWidth > kRows) return copy_transposed(Half<D>(), copy, target, source);
     return copy_elements(copy, target, source);
   }
+
   Index offsets[kWidth];
   for (Index i = 0; i < kWidth; ++i) {
     offsets[i] = i * copy.source.element;
   }
   for (Index next_column = 0; next_column < copy.width; next_column += kWidth) {
     const Index column = std::min(next_column, copy.width - kWidth);
-    for (Index next_row = 0; next_row < copy.rows; next_row += kRows) {
+    Index next_row = 0;
+    if constexpr (kPicksFromTwo && kWidth == kLanes<T>) {
+      for (; next_row + kWidth <= copy.rows; next_row += kWidth) {
+        transpose_square(target + next_row * copy.target.row + column, copy.target.row,
+                         source + column * copy.source.element + next_row, copy.source.element);
+      }
+    }
+    for (; next_row < copy.rows; next_row += kRows) {
       const Index row = std::min(next_row, copy.rows - kRows);
       Vec<D> rows[kRows];
       load_transposed(d, source + column * copy.source.element + row, offsets, rows);
