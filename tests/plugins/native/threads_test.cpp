@@ -53,11 +53,13 @@ void check_same_bits(const typename C::Params& params, const Tensors&... tensors
 TEST_CASE("matrix products give the same bits on any number of threads") {
   const auto [m, n, k] = GENERATE(
       std::array<std::int64_t, 3>{130, 203, 900}, std::array<std::int64_t, 3>{9, 17, 30'000},
-      std::array<std::int64_t, 3>{49, 160, 960}, std::array<std::int64_t, 3>{1, 500, 1500});
+      std::array<std::int64_t, 3>{49, 160, 960}, std::array<std::int64_t, 3>{1, 500, 1500},
+      std::array<std::int64_t, 3>{20'003, 3, 4});
   const Tensor c(DType::f32, {m, n});
   for (const Gemm::Params params : {Gemm::Params{}, Gemm::Params{.alpha = 0.3}}) {
     check_same_bits<Gemm>(params, random_tensor({m, k}), random_tensor({k, n}), c);
     check_same_bits<Gemm>(params, random_tensor({m, k}), transposed({k, n}), c);
+    check_same_bits<Gemm>(params, random_tensor({m, k}), random_tensor({k, n}).freeze(), c);
     check_same_bits<Gemm>(params, transposed({m, k}), random_tensor({k, n}), c);
   }
 }
@@ -65,6 +67,7 @@ TEST_CASE("matrix products give the same bits on any number of threads") {
 TEST_CASE("convolution and pooling give the same bits on any number of threads") {
   const auto image = GENERATE(&random_tensor, &channels_last);
   const auto [shape, filters] = GENERATE(std::pair{Shape{30, 5, 21, 21}, Shape{12, 5, 5, 5}},
+                                         std::pair{Shape{100, 10, 9, 9}, Shape{6, 10, 5, 5}},
                                          std::pair{Shape{1, 64, 23, 23}, Shape{40, 64, 3, 3}},
                                          std::pair{Shape{1, 16, 190, 190}, Shape{16, 16, 3, 3}},
                                          std::pair{Shape{3, 40, 31, 31}, Shape{40, 1, 3, 3}},

@@ -1,5 +1,6 @@
 #include "image/convolution.hpp"
 
+#include "image/batchwise.hpp"
 #include "image/direct.hpp"
 #include "image/sliding.hpp"
 #include "image/tapwise.hpp"
@@ -15,9 +16,12 @@ plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& 
   if (!support.accepted || geometry.pass == Pass::filter_gradient) return support;
   const bool interleaves = Sliding::suits(geometry, machine) || Tapwise::suits(geometry, machine) ||
                            Winograd::choose(geometry, machine) != nullptr;
-  return std::move(support).preferring(kC, interleaves
-                                               ? channels_last(geometry.x.rank())
-                                               : DirectConvolution::best_order(geometry, machine));
+  if (interleaves) return std::move(support).preferring(kC, channels_last(geometry.x.rank()));
+  ConvolutionGeometry best = geometry;
+  const Axes order = DirectConvolution::best_order(geometry, machine);
+  best.result() = Layout::dense(geometry.x.dtype, geometry.target().shape, order);
+  // The batchwise method writes any order as fast.
+  return Batchwise::suits(best, machine) ? support : std::move(support).preferring(kC, order);
 }
 
 std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geometry,
@@ -37,6 +41,9 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
   }
   if (TapwiseFilterGradient::suits(geometry, machine)) {
     return std::make_unique<TapwiseFilterGradient>(geometry, machine);
+  }
+  if (Batchwise::suits(geometry, machine)) {
+    return std::make_unique<Batchwise>(geometry, machine, epilogue);
   }
   return std::make_unique<DirectConvolution>(geometry, machine, epilogue);
 }

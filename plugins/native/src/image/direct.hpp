@@ -12,6 +12,10 @@ class DirectConvolution : public ConvolutionMethod {
   /// The order of axes in which y or dx is computed fastest.
   static Axes best_order(ConvolutionGeometry geometry, const Machine& machine);
 
+  static double cycles_of(const ConvolutionGeometry& geometry, const Machine& machine) {
+    return choose_image(geometry, machine).cycles;
+  }
+
   DirectConvolution(const ConvolutionGeometry& geometry, const Machine& machine,
                     const OptionalEpilogue& epilogue);
 

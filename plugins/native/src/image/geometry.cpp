@@ -53,6 +53,18 @@ bool ConvolutionGeometry::tiles_exactly() const {
   return true;
 }
 
+std::optional<Index> ConvolutionGeometry::source_position(std::size_t axis, Index position,
+                                                          Index tap) const {
+  const Window& window = params.window;
+  const Index stride = window.stride[axis - kSpatial];
+  const Index shift = tap * window.dilation[axis - kSpatial] - window.pad_before[axis - kSpatial];
+  const bool backward = pass == Pass::data_gradient;
+  if (backward && (position - shift) % stride != 0) return std::nullopt;
+  const Index found = backward ? (position - shift) / stride : position * stride + shift;
+  if (found < 0 || found >= source().shape[axis]) return std::nullopt;
+  return found;
+}
+
 Axis ConvolutionGeometry::axis(Index extent, Index x_stride, Index w_stride, Index y_stride) const {
   if (pass == Pass::forward) return {extent, {x_stride, w_stride, y_stride}};
   if (pass == Pass::data_gradient) return {extent, {y_stride, w_stride, x_stride}};

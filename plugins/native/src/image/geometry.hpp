@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graft/capabilities/convolution.hpp>
+#include <optional>
 
 #include "product/contraction.hpp"
 
@@ -51,6 +52,10 @@ struct ConvolutionGeometry {
   bool is_mostly_padding() const;
   /// Whether each element of the padded x lies in exactly one window.
   bool tiles_exactly() const;
+
+  /// Where along a spatial axis a tap meets the source, for a position of the target. Nothing if it
+  /// meets padding, or falls between two strides.
+  std::optional<Index> source_position(std::size_t axis, Index position, Index tap) const;
 
   /// The image, group, filter and channel, with strides in the capability's order of operands.
   Nest channel_axes(const Layout& image) const;

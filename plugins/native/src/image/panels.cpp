@@ -8,19 +8,7 @@ FilterPanels::FilterPanels(Terms terms, Index filters, const FloatRoutines& floa
                            Index least_rows)
     : floats_(floats), filters_(filters) {
   const Index vectors = divide_up(filters, floats.lanes);
-  Index columns = kMaxTileColumns;
-  while (!floats.tile(Form::outer, least_rows, columns)) {
-    --columns;
-  }
-  columns = even_size(vectors, columns);
-  // A taller tile would keep some of its addresses in memory while it fetches ahead.
-  constexpr Index kMostLines = 10;
-  for (Index width = 1; width <= columns; ++width) {
-    Index& rows = tile_rows_[width - 1] = kMostLines - width;
-    while (!floats.tile(Form::outer, rows, width)) {
-      --rows;
-    }
-  }
+  const Index columns = even_size(vectors, floats.tile_width(least_rows));
   width_ = columns * floats.lanes;
   count_ = divide_up(vectors, columns);
   for (Index term = 0; term < terms.count; ++term) {
@@ -73,7 +61,10 @@ void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<
   if (rows.empty() || steps.empty()) return;
   const Index columns = divide_up(
       filters_of({panel, panel + 1}).size() - (panel + 1 == count_ ? left_out_ : 0), floats_.lanes);
-  const Index strips = divide_up(std::ssize(rows), tile_rows_[columns - 1]);
+  // A taller tile would keep some of its addresses in memory while it fetches ahead.
+  constexpr Index kMostLines = 10;
+  const Index strips =
+      divide_up(std::ssize(rows), floats_.tile_height(Form::outer, columns, kMostLines - columns));
   const Index height = divide_up(std::ssize(rows), strips);
   const Index tall_strips = std::ssize(rows) - strips * (height - 1);
   Strip strip = strip_of(columns_, steps, operands);

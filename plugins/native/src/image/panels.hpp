@@ -66,7 +66,6 @@ class FilterPanels {
  private:
   const FloatRoutines& floats_;
   Index filters_, left_out_ = 0, width_, count_;
-  std::array<Index, kMaxTileColumns> tile_rows_{};  ///< By a tile's columns, less one.
   std::vector<Step> steps_;
   std::vector<Place> columns_;
 };

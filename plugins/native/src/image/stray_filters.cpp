@@ -30,9 +30,6 @@ StrayFilters::StrayFilters(const FilterPanels& panels, Index terms, const FloatR
     steps_.push_back(
         {std::min(term, terms - floats.lanes), std::ssize(steps_) * count * panels.width()});
   }
-  while (!floats.tile(Form::dot, tile_rows_, count)) {
-    --tile_rows_;
-  }
 }
 
 void StrayFilters::store(Index term, const std::byte* row, std::byte* panel) const {
@@ -48,9 +45,10 @@ void StrayFilters::multiply(std::span<const Place> rows,
   Strip strip = FilterPanels::strip_of(columns_, steps_, operands);
   strip.whole_steps = terms_ / floats_.lanes;
   strip.skip = floats_.lanes - terms_ % floats_.lanes;
-  for (Index first = 0; first < std::ssize(rows); first += tile_rows_) {
+  const Index tallest = floats_.tile_height(Form::dot, std::ssize(columns_));
+  for (Index first = 0; first < std::ssize(rows); first += tallest) {
     strip.rows = &rows[first];
-    const Index height = std::min(tile_rows_, std::ssize(rows) - first);
+    const Index height = std::min(tallest, std::ssize(rows) - first);
     floats_.tile(Form::dot, height, std::ssize(columns_))(strip);
   }
 }

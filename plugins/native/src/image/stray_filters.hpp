@@ -22,7 +22,7 @@ class StrayFilters {
 
  private:
   const FloatRoutines& floats_;
-  Index first_, terms_, tile_rows_ = kMaxTileRows;
+  Index first_, terms_;
   std::vector<Step> steps_;
   std::vector<Place> columns_;
 };

@@ -44,15 +44,11 @@ Tapwise::Tapwise(const ConvolutionGeometry& geometry, const Machine& machine,
 
 std::vector<Tapwise::Reach> Tapwise::reaches_along(std::size_t axis) const {
   const ConvolutionGeometry& geometry = staged();
-  const Window& window = geometry.params.window;
-  const std::size_t i = axis - kSpatial;
   std::vector<Reach> reaches(geometry.w.shape[axis], Reach(result_.shape[axis]));
   for (Index tap = 0; tap < geometry.w.shape[axis]; ++tap) {
-    for (Index y = 0; y < geometry.y.shape[axis]; ++y) {
-      const Index x = y * window.stride[i] + tap * window.dilation[i] - window.pad_before[i];
-      if (x < 0 || x >= geometry.x.shape[axis]) continue;
-      const bool forward = geometry.pass == Pass::forward;
-      reaches[tap][forward ? y : x] = (forward ? x : y) * geometry.source().strides[axis];
+    for (Index position = 0; position < result_.shape[axis]; ++position) {
+      const std::optional<Index> source = geometry.source_position(axis, position, tap);
+      if (source) reaches[tap][position] = *source * geometry.source().strides[axis];
     }
   }
   return reaches;

@@ -194,6 +194,22 @@ struct FloatRoutines {
   StripRoutine tile(Form form, Index rows, Index columns) const {
     return tiles[static_cast<std::size_t>(form)][columns - 1][rows - 1];
   }
+  /// The most rows, up to `limit`, that a tile with these columns can have. 0 if there is none.
+  Index tile_height(Form form, Index columns, Index limit = kMaxTileRows) const {
+    Index rows = limit < kMaxTileRows ? limit : kMaxTileRows;
+    while (rows > 0 && tile(form, rows, columns) == nullptr) {
+      --rows;
+    }
+    return rows;
+  }
+  /// The most columns that an outer tile with these rows can have.
+  Index tile_width(Index rows) const {
+    Index columns = kMaxTileColumns;
+    while (tile(Form::outer, rows, columns) == nullptr) {
+      --columns;
+    }
+    return columns;
+  }
 };
 
 struct ImageRoutines;

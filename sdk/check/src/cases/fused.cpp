@@ -91,22 +91,24 @@ void allow_for_epilogue(Borrowed<C>& plain) {
   }
 }
 
-/// Gives the first product of each dtype every usual epilogue, and the others one each in turn.
+/// Gives every usual epilogue to the first product of each dtype and to narrow ones, and
+/// one each to the others in turn.
 template <class C>
 void add_usual(Trials& trials, const std::vector<Borrowed<C>>& products) {
   for (std::size_t i = 0; i < products.size(); ++i) {
     Borrowed<C> plain = products[i];
-    const bool is_first = i == 0 || products[i - 1].dtype() != plain.dtype();
+    const bool gets_all =
+        i == 0 || products[i - 1].dtype() != plain.dtype() || plain.label.ends_with("_narrow");
     allow_for_epilogue(plain);
     const Data& result = plain.operands.back();
     for (std::size_t kind = 0; kind < std::size(kUsual); ++kind) {
-      if (!is_first && kind != i % std::size(kUsual) && (plain.coverage != kEverything || kind > 0))
+      if (!gets_all && kind != i % std::size(kUsual) && (plain.coverage != kEverything || kind > 0))
         continue;
       Epilogue epilogue(result);
       epilogue.finish(
           kUsual[kind].apply(epilogue, std::is_same_v<C, Gemm> ? result.shape.size() - 1 : 1));
       Borrowed<C> covered = plain;
-      if (kind > 0 && !is_first)
+      if (kind > 0 && !gets_all)
         covered.coverage &= element_count(result.shape) > 4000 ? kDense : kDense | kLayouts;
       add_fused(trials, covered, epilogue, kUsual[kind].name);
     }

@@ -45,6 +45,7 @@ std::vector<Product> products_for(DType dtype) {
       {{4001, 3, 3}, kEverything},
       {{2, 131, 2, 4}, kTuned},
       {{70, 7, 1}, kTuned},
+      {{75, 3, 2}, kDense, "_narrow"},
       {{203, 8, 5}, kTuned, "_non_finite", Values{}.with({kNan, kInfinity, -kInfinity}, 0.01)},
       // Batches.
       {{3, 7, 18, 9}, kEverything},

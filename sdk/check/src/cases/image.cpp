@@ -137,6 +137,10 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"many_channels_one_pixel", kTuned, {2, 20, 1, 1}, {3, 3}, same}, 40},
           {{"many_pixels_stride2", kTuned, {3, 13, 39, 41}, {3, 3}, window_of(2, 1)}, 30},
           {{"large_batch", kTuned, {67, 4, 8, 8}, {3, 3}}, 8},
+          // Enough small images to fill vectors, with channels that would not.
+          {{"many_images", kTuned | kViews | kThreads, {67, 10, 7, 8}, {5, 4}}, 6},
+          {{"many_images_uneven", kTuned, {70, 7, 6, 9}, {3, 3}, kUneven}, 11},
+          {{"many_images_3d", kDense, {64, 5, 3, 4, 5}, {2, 3, 3}, same}, 5},
           {{"large_image", kTuned, {1, 3, 70, 131}, {3, 3}, same}, 5},
       });
   // The reference takes a tenth of a second over this one.
