@@ -14,8 +14,9 @@ MapKernel::Boxes boxes_for(const Expression& expression, const Problem<Map>& pro
   return {leader, limits.elements, limits.axes};
 }
 
-/// An output that is too short for threads to share a plain pass over it is likely to be read by
-/// one thread, which must first take the others' parts out of their caches.
+/// A vector that is too short for threads to share a plain pass over it is likely to be read by one
+/// thread, which must first take the others' parts out of their caches. Matrices and images mostly
+/// come from products and go to them, which share far smaller ones.
 Index tasks_for(const Expression& expression, const Machine& machine) {
   // Sharing saves at most half the cycles. A byte's trip there and back takes 0.04 between cores
   // with a common cache and 0.27 between others, and a process seldom chooses its cores.
@@ -23,11 +24,12 @@ Index tasks_for(const Expression& expression, const Machine& machine) {
   constexpr double kPlainVectorCycles = 1.5;
   const auto elements = static_cast<double>(element_count(expression.shape));
   const FloatRoutines& floats = machine.floats(DType::f32);
+  const bool is_vector = std::ranges::count(expression.shape, element_count(expression.shape)) == 1;
   double handover = 0;
   for (const std::size_t output : expression.outputs) {
     const double bytes = elements * static_cast<double>(expression.values[output].bytes);
     const double vectors = bytes / static_cast<double>(floats.lanes * floats.bytes);
-    if (machine.task_count(vectors * kPlainVectorCycles) == 1)
+    if (is_vector && machine.task_count(vectors * kPlainVectorCycles) == 1)
       handover += bytes * kHandoverCyclesPerByte;
   }
   return machine.task_count(elements * expression.cycles_per_element - handover);
