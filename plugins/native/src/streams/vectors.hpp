@@ -33,7 +33,7 @@ class DenseVectors : public plugin::Implements<C> {
       : host_(machine.host),
         bytes_(bytes_of(problem.x.dtype)),
         count_(problem.x.size()),
-        block_(kBlockVectors * machine.floats(problem.x.dtype).lanes),
+        block_(std::min(kBlockVectors * machine.floats(problem.x.dtype).lanes, kLongestBlock)),
         block_count_(divide_up(count_, block_)),
         task_count_(std::min(block_count_, machine.task_count(kCyclesPerByte * count_ * bytes_))) {}
 
@@ -63,7 +63,8 @@ class DenseVectors : public plugin::Implements<C> {
   }
 
   // Short enough to sum in its own precision, and long enough to hide the sum of the lanes.
-  static constexpr Index kBlockVectors = 1024;
+  static constexpr Index kBlockVectors = 2048;
+  static constexpr Index kLongestBlock = 16384;       // Threads share whole blocks.
   static constexpr double kCyclesPerByte = 1.0 / 32;  // From the second cache.
 
   plugin::Host host_;

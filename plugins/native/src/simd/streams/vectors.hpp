@@ -81,6 +81,15 @@ HWY_INLINE Vec<Half> halves_added(Half half, V vector) {
   return Add(LowerHalf(half, vector), UpperHalf(half, vector));
 }
 
+/// Keeps the compiler from mixing these loads with later ones. The second cache is a tenth quicker
+/// if each stream's come together.
+template <class V>
+HWY_INLINE void finish_loading([[maybe_unused]] V (&vectors)[4]) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(vectors[0].raw), "+v"(vectors[1].raw), "+v"(vectors[2].raw), "+v"(vectors[3].raw));
+#endif
+}
+
 /// The main loop takes vectors of at most `kMostBytes`.
 template <class Term, class T, std::size_t kMostBytes = HWY_MAX_BYTES>
 double measure(const void* x, const void* y, Index count) {
@@ -89,17 +98,23 @@ double measure(const void* x, const void* y, Index count) {
   constexpr Index kChains = Term::kChains;
   const T* const left = static_cast<const T*>(x);
   const T* const right = static_cast<const T*>(y);
-  Vec<std::remove_const_t<decltype(kTag)>> chains[kChains];
+  using Chain = decltype(Zero(kTag));
+  Chain chains[kChains];
   GRAFT_UNROLL
   for (auto& chain : chains) {
     chain = Zero(kTag);
   }
   Index i = 0;
   for (; i + kChains * kStep <= count; i += kChains * kStep) {
+    Chain firsts[kChains];
     GRAFT_UNROLL
     for (Index j = 0; j < kChains; ++j) {
-      const Index at = i + j * kStep;
-      chains[j] = Term::add(chains[j], LoadU(kTag, left + at), LoadU(kTag, right + at));
+      firsts[j] = LoadU(kTag, left + i + j * kStep);
+    }
+    if constexpr (std::is_same_v<Term, ProductTerm>) finish_loading(firsts);
+    GRAFT_UNROLL
+    for (Index j = 0; j < kChains; ++j) {
+      chains[j] = Term::add(chains[j], firsts[j], LoadU(kTag, right + i + j * kStep));
     }
   }
   Vector<T> rest = splat<T>(0);
