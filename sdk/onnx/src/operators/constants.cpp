@@ -1,6 +1,7 @@
 // Operators that make a tensor from a few numbers.
 #include <cmath>
 #include <graft/onnx/support.hpp>
+#include <limits>
 #include <numbers>
 
 #include "operators/table.hpp"
@@ -44,21 +45,23 @@ Array range(const Node& node) {
   return reshape(node[0], {}) + arange(count, node[0].dtype()) * reshape(node[2], {});
 }
 
-/// Int64 [rows, columns]: how far each element of a matrix lies above the diagonal.
-Array diagonals(const Array& x) {
-  return arange(x.extent(-1)) - expand_dims(arange(x.extent(-2)), 1);
-}
-
 Array eye(const Node& node) {
   expect(node[0].rank() == 2, "it needs a matrix");
-  return converted(diagonals(node[0]) == node.integer("k", 0),
-                   node.dtype("dtype", node[0].dtype()));
+  const Array above_diagonal =
+      arange(node[0].extent(1)) - expand_dims(arange(node[0].extent(0)), 1);
+  return converted(above_diagonal == node.integer("k", 0), node.dtype("dtype", node[0].dtype()));
 }
 
 Array triangle(const Node& node) {
   const Array k = node.has(1) ? reshape(node[1], {}) : zeros({}, DType::i64);
-  const Array offsets = diagonals(node[0]);
-  return where(node.flag("upper", true) ? offsets >= k : offsets <= k, node[0], 0);
+  const std::int64_t rows = node[0].extent(-2);
+  const std::int64_t width = node[0].extent(-1);
+  // Each element then takes one comparison, of the narrowest integers that will do.
+  const DType dtype =
+      rows + width < std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
+  const Array columns = arange(width, dtype);
+  const Array edge = expand_dims(cast(arange(rows) + clip(k, -rows, width), dtype), 1);
+  return where(node.flag("upper", true) ? columns >= edge : columns <= edge, node[0], 0);
 }
 
 Array indicator(const Node& node) {
