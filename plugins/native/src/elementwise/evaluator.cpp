@@ -61,6 +61,8 @@ const void* Evaluator::evaluate(const Box& box) {
       gather(action, box);
     } else if (action.kind == Action::Kind::scatter) {
       transfer(action, box);
+    } else if (action.kind == Action::Kind::move) {
+      move(action, box);
     } else {
       count(action, box);
     }
@@ -110,6 +112,16 @@ void Evaluator::transfer(const Action& action, const Box& box) {
     std::byte* const operand = addresses_[action.stream] + offset * action.bytes;
     action.copy(copy, gathers ? block : operand, gathers ? operand : block);
   });
+}
+
+void Evaluator::move(const Action& action, const Box& box) {
+  const std::size_t inner = tiling_.rank() - 1;
+  const auto strides_of = [&](std::size_t stream) {
+    return PlaneCopy::Strides{tiling_.stride(inner - 1, stream), tiling_.stride(inner, stream)};
+  };
+  action.copy({box.extent[inner - 1], box.extent[inner], strides_of(action.stream),
+               strides_of(action.result)},
+              addresses_[action.stream], addresses_[action.result]);
 }
 
 void Evaluator::count(const Action& action, const Box& box) {

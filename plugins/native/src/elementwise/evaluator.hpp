@@ -20,6 +20,7 @@ class Evaluator {
   void follow_chain(const Box& box);
   void gather(const Schedule::Action& action, const Box& box);
   void transfer(const Schedule::Action& action, const Box& box);
+  void move(const Schedule::Action& action, const Box& box);
   void count(const Schedule::Action& action, const Box& box);
 
   const Schedule& schedule_;

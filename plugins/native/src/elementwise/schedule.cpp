@@ -35,6 +35,12 @@ class Scheduler {
   }
 
   Schedule finish() && {
+    if (is_plain_move()) {
+      schedule_.result = values_[outputs_[0]].stream;
+      schedule_.each_box = {
+          transfer(Action::Kind::move, schedule_.result, outputs_[0], operand_of(0))};
+      return std::move(schedule_);
+    }
     // Every input is read before any output is written.
     for (const bool sources : {true, false}) {
       for (std::size_t i = 0; i < values_.size(); ++i) {
@@ -78,6 +84,18 @@ class Scheduler {
     if (!by_rows && std::ranges::count_if(values_, is_link) < 2) return;
     const Index lanes = sums ? machine_.floats(operands_.back().dtype).lanes : 0;
     schedule_.chain = {routine, values_[outputs_[0]].bytes, by_rows, lanes};
+  }
+
+  /// Whether it only copies a plane at a time into consecutive rows, from elements so close
+  /// together that nothing is transposed in registers.
+  bool is_plain_move() const {
+    constexpr Index kMostApart = 3;
+    const Value& value = values_[outputs_[0]];
+    const std::size_t inner = tiling_.rank() - 1;
+    return stored_ == 1 && value.kind == Expression::Kind::input && !value.uniform &&
+           operands_.back().aliases == 0 && tiling_.stride(inner, operand_of(0)) == 1 &&
+           std::abs(tiling_.stride(inner, value.stream)) <= kMostApart &&
+           tiling_.box_extent(inner - 1) * tiling_.box_extent(inner) == tiling_.box_size();
   }
 
   /// Whether computations can reach an operand where it lies.

@@ -21,6 +21,7 @@ struct Schedule {
       spread,   ///< Fills a buffer with a uniform value.
       gather,   ///< From `stream`, unless the buffer holds these elements already.
       scatter,  ///< To `stream`.
+      move,     ///< From the operand `result` to `stream`, with no buffer between.
       count,    ///< Writes the offsets of `stream`.
     } kind;
     std::size_t result = 0;

@@ -3,6 +3,7 @@
 // float16 has no infinity.
 #pragma once
 
+#include "simd/ahead.hpp"
 #include "simd/functions.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -63,6 +64,7 @@ void vector_cast_loop(void* result, const void* a, const void* b, const void* c,
   const Change change(b, c);
   const Index whole = count - count % kLanes<float>;
   _Pragma("GCC unroll 2") for (Index i = 0; i < whole; i += kLanes<float>) {
+    fetch_ahead(source + i);
     cast_vector(target + i, source + i, change);
   }
   if (whole == count) return;
