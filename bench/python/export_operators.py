@@ -19,12 +19,17 @@ def weights(*shape: int) -> Any:
     return RANDOM.standard_normal(shape, numpy.float32)
 
 
+def signed_bytes(*shape: int) -> Any:
+    return RANDOM.integers(-128, 128, shape, numpy.int8)
+
+
 def integers(*values: int) -> Any:
     return numpy.array(values, numpy.int64)
 
 
 def write(name: str, shape: list[int], *others: Any, outputs: int = 1, **attributes: Any) -> None:
-    """The operator is the name's first word, and its first input is float32 of this shape.
+    """The operator is the name's first word, and its first input has this shape. That is
+    float32, or uint8 for an operator on integers.
 
     Each other input is such a shape too, or an array to store, or None.
     """
@@ -32,11 +37,12 @@ def write(name: str, shape: list[int], *others: Any, outputs: int = 1, **attribu
     names = ["" if value is None else key for key, value in given.items()]
     shapes = {key: value for key, value in given.items() if isinstance(value, list)}
     stored = {key: value for key, value in given.items() if isinstance(value, numpy.ndarray)}
+    dtype = onnx.TensorProto.UINT8 if "Integer" in name else onnx.TensorProto.FLOAT
     results = [f"y{i}" for i in range(outputs)]
     graph = helper.make_graph(
         [helper.make_node(name.split()[0], names, results, **attributes)],
         name,
-        [helper.make_tensor_value_info(key, onnx.TensorProto.FLOAT, s) for key, s in shapes.items()],
+        [helper.make_tensor_value_info(key, dtype, s) for key, s in shapes.items()],
         [],
         [numpy_helper.from_array(value, key) for key, value in stored.items()],
     )
@@ -58,6 +64,7 @@ def main() -> None:
     write("Conv 3 x 3 x 3", [1, 16, 12, 28, 28], weights(32, 16, 3, 3, 3), pads=[1] * 6)
     taps = weights(96, 1, 7, 7)
     write("Conv 7 x 7, depthwise,", [1, 96, 56, 56], taps, group=96, pads=[3] * 4)
+    write("ConvInteger 3 x 3", [1, 96, 30, 30], signed_bytes(80, 96, 3, 3), pads=[1] * 4)
     write("ConvTranspose 4 x 4", [1, 128, 16, 16], weights(128, 64, 4, 4), strides=[2, 2])
     write("DynamicQuantizeLinear", [128, 768], outputs=3)
     write("GridSample at 64 x 64 points", [1, 16, 64, 64], [1, 64, 64, 2])
@@ -66,6 +73,8 @@ def main() -> None:
     write("MatMul by [12,64,500]", [12, 1, 64], [12, 64, 500])
     write("MatMul to 3 columns", [50000, 3], weights(3, 3))
     write("MatMul to 3072 columns", [4, 768], weights(768, 3072))
+    for rows in 1, 128:
+        write("MatMulInteger to 1536 columns", [rows, 384], signed_bytes(384, 1536))
     write("MaxPool 5 x 5", [1, 256, 20, 20], kernel_shape=[5, 5], pads=[2] * 4)
     write("Pad by reflection", image, integers(0, 0, 2, 2, 0, 0, 2, 2), mode="reflect")
     write("Pad with zeros", image, integers(0, 0, 2, 2, 0, 0, 2, 2))
