@@ -171,7 +171,7 @@ TEST_CASE("a wrong input says what the model expects") {
 }
 
 TEST_CASE("a wrong name among the outputs is answered with the right ones") {
-  const onnx::NamedArrays outputs{{"boxes", ones({1})}, {"scores", ones({1})}};
+  onnx::NamedArrays outputs{{"boxes", ones({1})}, {"scores", ones({1})}};
   CHECK_THROWS_WITH(outputs.at("score"),
                     R"(no array is named "score"; there are ["boxes", "scores"])");
 }

@@ -2,6 +2,10 @@
 #include "simd/integer_routines.hpp"
 #include "simd/lanes.hpp"
 
+#if HWY_ARCH_X86
+#include <cpuid.h>
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
 
@@ -66,9 +70,14 @@ struct Widening {
 struct Vnni {
   static constexpr Index kRows = kMaxIntegerRows;
 
+  /// Older compilers' __builtin_cpu_supports has no name for AVX2's either.
   static bool exists() {
-    return static_cast<bool>(HWY_TARGET == HWY_AVX2 ? __builtin_cpu_supports("avxvnni")
-                                                    : __builtin_cpu_supports("avx512vnni"));
+    constexpr bool kIsAvx2 = HWY_TARGET == HWY_AVX2;
+    unsigned eax = 0;
+    unsigned ecx = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, kIsAvx2 ? 1 : 0, &eax, &unused, &ecx, &unused);
+    return (kIsAvx2 ? eax & bit_AVXVNNI : ecx & bit_AVX512VNNI) != 0;
   }
   static HWY_INLINE Sums of_a(Sums quads) { return quads; }
   static HWY_INLINE Sums of_b(Sums quads) { return quads; }
@@ -158,7 +167,8 @@ constexpr IntegerRoutines kRoutinesOf =
 
 const IntegerRoutines& integer_routines() {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  if (Vnni::exists()) return kRoutinesOf<Vnni>;
+  static const bool has_vnni = Vnni::exists();
+  if (has_vnni) return kRoutinesOf<Vnni>;
 #endif
   return kRoutinesOf<Widening>;
 }

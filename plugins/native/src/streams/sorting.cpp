@@ -80,23 +80,21 @@ ArgsortKernel::ArgsortKernel(const Problem& problem, const std::vector<Layout>& 
   const auto doublings = static_cast<Index>(std::bit_width<std::uint64_t>(length_ / wanted_));
   const double cycles = kCyclesPerWinner * static_cast<double>(row_count_ * wanted_ * doublings) +
                         static_cast<double>(problem.x.size()) / 4;
-  task_count_ = std::min(machine.task_count(cycles), row_count_);
+  task_count_ =
+      std::min({machine.task_count(cycles), static_cast<Index>(host_.thread_count()), row_count_});
 }
 
 std::size_t ArgsortKernel::workspace_bytes() const {
-  const auto slots = task_count_ == 1 ? 1 : static_cast<Index>(host_.thread_count());
-  return restaging_.workspace_bytes(slots_bytes(slot_bytes_, slots));
+  return restaging_.workspace_bytes(slots_bytes(slot_bytes_, task_count_));
 }
 
 void ArgsortKernel::run(const Call& call) const {
   restaging_.run(call, [&](const Restaging::Addresses& at, std::byte* scratch) {
-    host_.parallel_for(task_count_, [&](Index task, std::size_t slot) {
-      const Index offset =
-          task_count_ == 1 ? 0 : static_cast<Index>(slot) * slot_pitch(slot_bytes_);
+    host_.parallel_for(task_count_, [&](Index task, std::size_t /*slot*/) {
       const Range rows = Range{0, row_count_}.part(task, task_count_);
       for (Index row = rows.first; row < rows.last; ++row) {
         sort_row(at[0] + row * row_bytes_, reinterpret_cast<std::int64_t*>(at[1]) + row * wanted_,
-                 reinterpret_cast<Ranked*>(scratch + offset));
+                 reinterpret_cast<Ranked*>(scratch + task * slot_pitch(slot_bytes_)));
       }
     });
   });

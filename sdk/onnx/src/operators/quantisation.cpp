@@ -81,7 +81,9 @@ Array requantised(const Node& node, const Array& sums, std::int64_t first_axis,
 }
 
 Array linear_product(const Node& node) {
-  return requantised(node, integer_matmul(factor(node, 0, 2, -2), factor(node, 3, 5, -1)), -2, -1);
+  const Array sums = integer_matmul(factor(node, 0, 2, -2), factor(node, 3, 5, -1));
+  if (node[3].rank() > 1) return requantised(node, sums, -2, -1);
+  return squeeze(requantised(node, expand_dims(sums, -1), -2, -1), -1);
 }
 
 Array linear_convolution(const Node& node) {

@@ -3,15 +3,19 @@
 #include <graft/graph/program.hpp>
 #include <graft/onnx/model.hpp>
 #include <map>
+#include <utility>
 
 namespace graft::onnx {
 
 /// A model's inputs or outputs.
 struct GRAFT_API NamedArrays : std::map<std::string, Array> {
   using map::map;
+  NamedArrays() = default;
+  NamedArrays(std::map<std::string, Array> arrays) : map(std::move(arrays)) {}
 
   /// Throws Error, with the names that there are, if this is not one of them.
   const Array& at(const std::string& name) const;
+  Array& at(const std::string& name) { return const_cast<Array&>(std::as_const(*this).at(name)); }
 };
 
 /// A model on a runtime, called by its inputs' names. It compiles once for each set of shapes, and
