@@ -182,3 +182,11 @@ TEST_CASE("GridSample gives zero outside the image, whatever its border holds") 
                             floats("grid", {1, 1, 3, 2}, {-5, -5, -kInfinity, 0, 1, 1})});
   CHECK(output_of(model(body)).to_vector<float>() == Floats{0, 0, 0.75});
 }
+
+TEST_CASE("GridSample interpolates a NaN at a NaN coordinate") {
+  const List attributes{text_attribute("mode", GENERATE("linear", "cubic"))};
+  const Bytes body = graph(
+      {}, {port("y", {})}, {node("GridSample", {"x", "grid"}, {"y"}, attributes)},
+      {floats("x", {1, 1, 2, 2}, {0, 1, 2, 3}), floats("grid", {1, 1, 1, 2}, {std::nanf(""), 0})});
+  CHECK(std::isnan(output_of(model(body)).to_vector<float>()[0]));
+}

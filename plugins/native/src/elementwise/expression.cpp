@@ -183,8 +183,8 @@ void Expression::fuse_quantising(const MapProgram& program, const Machine& machi
   for (std::size_t i = 0; i < values.size(); ++i) {
     Value& cast = values[i];
     const Instruction& instruction = program.instructions[i];
-    if (opcode_of(instruction) != Opcode::cast || !is_inner(cast.arguments[0], Opcode::add))
-      continue;
+    if (opcode_of(instruction) != Opcode::cast || cast.readers == 0) continue;
+    if (!is_inner(cast.arguments[0], Opcode::add)) continue;
     // A uniform term of a sum comes first by now.
     Value& sum = values[cast.arguments[0]];
     if (!values[sum.arguments[0]].uniform || !is_inner(sum.arguments[1], Opcode::round)) continue;

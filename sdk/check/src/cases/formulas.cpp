@@ -87,15 +87,19 @@ constexpr Case kCases[] = {
     {"biased_gelu_halving_last", after_bias<gelu_halving_last>, false},
     {"biased_silu", after_bias<silu>, false}};
 
-void add_quantising(Trials& trials, DType dtype, const Shape& shape) {
+/// Unless `is_cast`, the cast is dead and its argument is the output.
+void add_quantising(Trials& trials, DType dtype, const Shape& shape, bool is_cast) {
   Draft draft(shape);
   const Values values =
       Values::uniform(-90, 90).with({kNan, kInfinity, -kInfinity, 0.375, 1.125}, 0.1);
   const MapValue x = draft.input(DType::f32, values);
   const MapValue steps = MapValue::apply(Opcode::round, {x / x.like(0.25)});
   const MapValue zero = draft.input(DType::f32, Values::among({-7.5, 3, 20.25}), Shape{1, 1});
-  draft.output(draft.cast(steps + zero, dtype));
-  draft.add_to(trials, "formula/quantise/" + label_of(dtype, label_of(shape)), kDense | kViews);
+  const MapValue level = steps + zero;
+  const MapValue narrow = draft.cast(level, dtype);
+  draft.output(is_cast ? narrow : level);
+  const std::string name = is_cast ? "formula/quantise/" : "formula/quantise_unused/";
+  draft.add_to(trials, name + label_of(dtype, label_of(shape)), kDense | kViews);
 }
 
 }  // namespace
@@ -111,8 +115,9 @@ void add_formula_trials(Trials& trials) {
       draft.add_to(trials, fmt::format("formula/{}/{}", name, label_of(shape)), kDense | kViews,
                    is_exact ? Accuracy{} : with_function);
     }
-    add_quantising(trials, DType::u8, shape);
-    add_quantising(trials, DType::i8, shape);
+    add_quantising(trials, DType::u8, shape, true);
+    add_quantising(trials, DType::u8, shape, false);
+    add_quantising(trials, DType::i8, shape, true);
   }
 }
 

@@ -17,7 +17,7 @@ Array tap_weight(bool cubic, const Array& distance, double a) {
   const Array d = abs(distance);
   if (!cubic) return maximum(1 - d, 0);
   return where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1,
-               where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
+               where(d >= 2, 0, (((d - 5) * d + 8) * d - 4) * a));
 }
 
 /// How one axis is resized.
@@ -216,8 +216,8 @@ Array resize(const Node& node) {
 
 /// One of the pixels along an axis that make up each sample of a grid.
 struct Corner {
-  Array
-      offset;  ///< In its plane. One that lies outside is past the end, where a gather reads zero.
+  /// In its plane. One that lies outside is past the end, where a gather reads zero.
+  Array offset;
   Array weight;  ///< None for the nearest pixel.
 };
 
