@@ -1,5 +1,7 @@
 // What ONNX's own cases leave out.
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "fixtures.hpp"
 #include "support/scratch.hpp"

@@ -10,6 +10,24 @@
 
 namespace graft::native {
 
+/// A float as an integer. NaN gives zero.
+template <class To, class From>
+[[gnu::always_inline]] inline To saturated(From value) {
+  using Limits = std::numeric_limits<To>;
+  constexpr auto kLeast = static_cast<From>(Limits::min());
+  constexpr auto kMost = static_cast<From>(Limits::max());
+  if constexpr (sizeof(To) < sizeof(std::int32_t)) {
+    // Both limits are exact, and a NaN that fails the first test is the least unsigned number.
+    const From number = std::is_signed_v<To> && std::isnan(value) ? 0 : value;
+    const From raised = number > kLeast ? number : kLeast;
+    return static_cast<To>(raised < kMost ? raised : kMost);
+  } else {
+    const From below_most = value < kMost ? value : From{0};
+    const To truncated = static_cast<To>(below_most > kLeast ? below_most : kLeast);
+    return value >= kMost ? Limits::max() : truncated;
+  }
+}
+
 template <class To, class From>
 [[gnu::always_inline]] inline To converted(From value) {
   if constexpr (std::is_same_v<To, From>) {
@@ -19,19 +37,7 @@ template <class To, class From>
   } else if constexpr (!std::is_arithmetic_v<To>) {
     return To(static_cast<float>(value));
   } else if constexpr (std::is_floating_point_v<From> && is_integer(dtype_of<To>)) {
-    using Limits = std::numeric_limits<To>;
-    constexpr auto kLeast = static_cast<From>(Limits::min());
-    constexpr auto kMost = static_cast<From>(Limits::max());
-    if constexpr (sizeof(To) < sizeof(std::int32_t)) {
-      // Both limits are exact, and a NaN that fails the first test is the least unsigned number.
-      const From number = std::is_signed_v<To> && std::isnan(value) ? 0 : value;
-      const From raised = number > kLeast ? number : kLeast;
-      return static_cast<To>(raised < kMost ? raised : kMost);
-    } else {
-      const From below_most = value < kMost ? value : From{0};
-      const To truncated = static_cast<To>(below_most > kLeast ? below_most : kLeast);
-      return value >= kMost ? Limits::max() : truncated;
-    }
+    return saturated<To>(value);
   } else {
     return static_cast<To>(value);
   }

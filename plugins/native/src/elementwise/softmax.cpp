@@ -100,9 +100,12 @@ std::size_t SoftmaxByColumns::workspace_bytes() const {
 }
 
 void SoftmaxByColumns::run(const plugin::Call& call) const {
-  if (columns_.block_count == 1) return run_pieces(call, {routines_.begin, routines_.finish});
-  run_pieces(call, {routines_.begin});
-  run_pieces(call, {routines_.finish});
+  if (columns_.block_count == 1) {
+    run_pieces(call, {routines_.begin, routines_.finish});
+  } else {
+    run_pieces(call, {routines_.begin});
+    run_pieces(call, {routines_.finish});
+  }
 }
 
 void SoftmaxByColumns::run_pieces(const plugin::Call& call,

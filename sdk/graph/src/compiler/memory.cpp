@@ -45,7 +45,10 @@ class FreeList {
   }
 
   void give_back(std::size_t offset, std::size_t bytes) {
-    if (bytes >= least_kept_) return kept_[bytes].push_back(offset);
+    if (bytes >= least_kept_) {
+      kept_[bytes].push_back(offset);
+      return;
+    }
     if (const auto next = gaps_.find(offset + bytes); next != gaps_.end()) {
       bytes += next->second;
       gaps_.erase(next);
