@@ -41,13 +41,15 @@ std::vector<Picking> pickings_for(DType dtype, DType index_dtype) {
                            {"rows", {23, 67}, 0, 11, usual, Shape{23, 1}, awkward},
                            {"columns", {19, 37}, 1, 11, usual, Shape{1, 37}, awkward}};
   if (dtype != DType::f32 && dtype != DType::f64) return all;
-  all.insert(all.end(), {{"one", {1}, 0, 1, kDense},
-                         {"one_in_each_row", {64, 1}, 1, 10, kDense | kLayouts},
-                         {"batched_rows", {3, 9, 4, 17}, 1, 6, usual, Shape{1, 9, 1, 1}},
-                         {"one_index", {5, 33}, 0, 7, kDense, Shape{1, 1}},
-                         {"all_alike", {5003}, 0, 9, kDense | kThreads, {}, Values::among({3, -6})},
-                         {"all_outside", {9, 20}, 0, 4, kDense, {}, Values::among({4, -5})},
-                         {"eight_axes", {2, 1, 3, 2, 1, 2, 3, 2}, -2, 5, kDense | kViews}});
+  all.insert(all.end(),
+             {{"one", {1}, 0, 1, kDense},
+              {"one_in_each_row", {64, 1}, 1, 10, kDense | kLayouts},
+              {"batched_rows", {3, 9, 4, 17}, 1, 6, usual, Shape{1, 9, 1, 1}},
+              {"runs_of_rows", {301, 5}, 0, 3, kDense, Shape{301, 1}, Values::whole(-4, 3)},
+              {"one_index", {5, 33}, 0, 7, kDense, Shape{1, 1}},
+              {"all_alike", {5003}, 0, 9, kDense | kThreads, {}, Values::among({3, -6})},
+              {"all_outside", {9, 20}, 0, 4, kDense, {}, Values::among({4, -5})},
+              {"eight_axes", {2, 1, 3, 2, 1, 2, 3, 2}, -2, 5, kDense | kViews}});
   // Indices that lie close together, as in resizing, up to either end of the table.
   for (const std::int64_t spread : {5, 14, 23, 45, 77}) {
     const auto far = static_cast<double>(spread);

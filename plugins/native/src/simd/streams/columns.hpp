@@ -4,6 +4,7 @@
 #pragma once
 
 #include "loops/range.hpp"
+#include "simd/ahead.hpp"
 #include "simd/lanes.hpp"
 #include "simd/stream_routines.hpp"
 
@@ -114,6 +115,7 @@ class ColumnPicker {
 
   template <Index kWindows>
   HWY_INLINE Vector<Word> picked_from(const Word* table, std::int32_t start, Index column) const {
+    fetch_ahead(table + start);
     const auto lanes = Sub(load(offsets_ + column), splat(start));
     const Vector<Word> bits = BitCast(kFull<Word>, lanes);
     Vector<Word> picked = look_up(table + start, bits);

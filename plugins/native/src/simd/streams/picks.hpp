@@ -15,6 +15,18 @@ HWY_INLINE bool picks_rows(const Picks::Loop& loop) {
 template <std::size_t kSize>
 using Bytes = std::array<std::byte, kSize>;
 
+/// How many of at most `count` lines pick consecutive rows of the table, from one that is in it.
+template <class I>
+HWY_INLINE Index run_length(const Picks& picks, const I* index, Index count) {
+  const std::uint64_t first = row_of(*index, picks.rows);
+  const Index most = std::min(count, picks.rows - static_cast<Index>(first));
+  Index run = 1;
+  while (run < most && row_of(index[run * picks.outer.indices], picks.rows) == first + run) {
+    ++run;
+  }
+  return run;
+}
+
 template <class T, class I>
 void gather(const Picks& picks, void* table, const void* indices, void* picked) {
   using Bits = hwy::UnsignedFromSize<sizeof(T)>;
@@ -24,13 +36,17 @@ void gather(const Picks& picks, void* table, const void* indices, void* picked) 
   }
   const auto [outer, inner, rows, row_stride, first, last] = picks;
   const auto limit = static_cast<std::uint64_t>(rows);
+  const bool rows_abut =
+      outer.table == 0 && outer.picked == inner.extent && row_stride == inner.extent;
   for (Index line = 0; line < outer.extent; ++line) {
     const T* const from = static_cast<const T*>(table) + line * outer.table;
     const I* const index = static_cast<const I*>(indices) + line * outer.indices;
     T* const to = static_cast<T*>(picked) + line * outer.picked;
     if (picks_rows(inner) && row_of(*index, rows) < limit) {
       const auto row = static_cast<Index>(row_of(*index, rows));
-      std::memcpy(to, from + row * row_stride, inner.extent * sizeof(T));
+      const Index run = rows_abut ? run_length(picks, index, outer.extent - line) : 1;
+      std::memcpy(to, from + row * row_stride, run * inner.extent * sizeof(T));
+      line += run - 1;
       continue;
     }
     for (Index i = 0; i < inner.extent; ++i) {
