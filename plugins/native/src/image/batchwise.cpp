@@ -43,6 +43,9 @@ bool Batchwise::suits(const ConvolutionGeometry& geometry, const Machine& machin
       batch < kLeastVectors * floats.lanes || !is_compact(geometry.x) || !is_compact(geometry.y)) {
     return false;
   }
+  // The other methods do as well if the result's channels nearly fill their vectors.
+  constexpr double kFullEnough = 0.8;
+  if (fullness(geometry.target().shape[1], floats.lanes) > kFullEnough) return false;
   const Index terms = geometry.w.size() / geometry.target().shape[1];
   const Index taps = terms / geometry.source().shape[1];
   return geometry.image_bytes() / batch * floats.lanes <= machine.l2_bytes / 2 &&

@@ -13,7 +13,7 @@ namespace graft::native {
 /// vector of images into its slot, and their results out of it.
 class Batchwise : public ConvolutionMethod {
  public:
-  /// Whether it applies, and is faster than the direct method.
+  /// Whether it applies, and is likely to be the fastest.
   static bool suits(const ConvolutionGeometry& geometry, const Machine& machine);
   Batchwise(const ConvolutionGeometry& geometry, const Machine& machine,
             const OptionalEpilogue& epilogue);

@@ -14,14 +14,14 @@ plugin::Support support_for(const ConvolutionGeometry& geometry, const Machine& 
   if (geometry.is_mostly_padding()) return {.reason = "the padding is too wide to copy"};
   plugin::Support support = support_for(geometry.x.dtype);
   if (!support.accepted || geometry.pass == Pass::filter_gradient) return support;
-  const bool interleaves = Sliding::suits(geometry, machine) || Tapwise::suits(geometry, machine) ||
-                           Winograd::choose(geometry, machine) != nullptr;
-  if (interleaves) return std::move(support).preferring(kC, channels_last(geometry.x.rank()));
-  ConvolutionGeometry best = geometry;
-  const Axes order = DirectConvolution::best_order(geometry, machine);
-  best.result() = Layout::dense(geometry.x.dtype, geometry.target().shape, order);
+  const bool transforms = Winograd::choose(geometry, machine) != nullptr;
   // The batchwise method writes any order as fast.
-  return Batchwise::suits(best, machine) ? support : std::move(support).preferring(kC, order);
+  if (!transforms && Batchwise::suits(geometry, machine)) return support;
+  const bool interleaves =
+      transforms || Sliding::suits(geometry, machine) || Tapwise::suits(geometry, machine);
+  return std::move(support).preferring(kC, interleaves
+                                               ? channels_last(geometry.x.rank())
+                                               : DirectConvolution::best_order(geometry, machine));
 }
 
 std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geometry,
@@ -33,6 +33,9 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
     }
     return std::make_unique<Winograd>(geometry, *transforms, machine, epilogue);
   }
+  if (Batchwise::suits(geometry, machine)) {
+    return std::make_unique<Batchwise>(geometry, machine, epilogue);
+  }
   if (Sliding::suits(geometry, machine)) {
     return std::make_unique<Sliding>(geometry, machine, epilogue);
   }
@@ -41,9 +44,6 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
   }
   if (TapwiseFilterGradient::suits(geometry, machine)) {
     return std::make_unique<TapwiseFilterGradient>(geometry, machine);
-  }
-  if (Batchwise::suits(geometry, machine)) {
-    return std::make_unique<Batchwise>(geometry, machine, epilogue);
   }
   return std::make_unique<DirectConvolution>(geometry, machine, epilogue);
 }
