@@ -133,6 +133,7 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           // Channels and filters that are a few past whole vectors.
           {{"stray_filters", kTuned | kViews, {2, 67, 7, 9}, {2, 3}, window_of(2, 1)}, 34},
           {{"stray_filter_whole_channels", kTuned, {1, 64, 6, 5}, {3, 2}, same}, 81},
+          {{"stray_channels", kTuned, {1, 35, 8, 7}, {3, 3}, window_of(2, 1)}, 72},
           // Most taps meet only padding.
           {{"many_channels_one_pixel", kTuned, {2, 20, 1, 1}, {3, 3}, same}, 40},
           {{"many_pixels_stride2", kTuned, {3, 13, 39, 41}, {3, 3}, window_of(2, 1)}, 30},
