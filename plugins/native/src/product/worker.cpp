@@ -88,10 +88,11 @@ void Worker::multiply_matrix(const Share& share, const std::byte* a, const std::
       follower_ = now.follower;
       strip_.beta = block == depth_blocks.first ? plan_.beta : 1;
       strip_.b = block_of_b(tiles, block, b);
+      const std::byte* const block_of_a = a + step_origin_.a * floats_.bytes;
       fetch_ahead(is_last ? share.tiles_after(tiles) : tiles,
                   is_last ? depth_blocks.first : block + 1, b, strips.size());
       for (Index strip = strips.first; strip < strips.last; strip += blocking_.block_strips) {
-        multiply_block(strips.piece(strip, blocking_.block_strips), a);
+        multiply_block(strips.piece(strip, blocking_.block_strips), block_of_a);
       }
     }
   }
@@ -148,7 +149,7 @@ const std::byte* Worker::block_of_b(Range tiles, Index depth_block, const std::b
     if (std::exchange(packed_from_, b) != b || !is_listed) pack_b(tiles, depth_block, b);
     return packed_b_;
   }
-  if (blocking_.packing == Blocking::Packing::none) return b;
+  if (blocking_.packing == Blocking::Packing::none) return b + step_origin_.b * floats_.bytes;
   return b + blocking_.packed_offset(tiles.first, depth_block) * floats_.bytes;
 }
 
@@ -250,9 +251,15 @@ void Worker::multiply_strips(Range strips, Range tiles) {
 }
 
 void Worker::list_steps(Index depth_block) {
-  listed_depth_block_ = depth_block;
-  const Range steps = blocking_.steps_of(depth_block);
+  const bool has_list = std::exchange(listed_depth_block_, depth_block) >= 0;
+  Range steps = blocking_.steps_of(depth_block);
   strip_.step_count = steps.size();
+  // Along one axis, the first block's list serves all, from another origin.
+  if (const Nest& depth = mapping_.depth.nest; depth.size() == 1 && mapping_.form != Form::dot) {
+    step_origin_ = {steps.first * depth[0].strides[kA], steps.first * depth[0].strides[kB]};
+    if (has_list) return;
+    steps = blocking_.steps_of(0);
+  }
   list_vector_steps(steps);
   if (blocking_.packs_a) {
     const Index pitch = round_up(mapping_.tile_rows, floats_.lanes);

@@ -82,6 +82,7 @@ class Worker {
 
   // What the tables and packed_b_ hold, which the next matrix of a batch can often use again.
   Index listed_depth_block_ = -1;
+  Step step_origin_{};  ///< What the listed steps count from, in a and in a b that is not packed.
   Range listed_strips_, listed_tiles_;
   Index column_count_ = 0;
   const std::byte* packed_from_ = nullptr;
