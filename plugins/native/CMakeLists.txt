@@ -23,6 +23,8 @@ graft_add_plugin(native
   src/image/panels.cpp
   src/image/patches.cpp
   src/image/pool.cpp
+  src/image/regions.cpp
+  src/image/regionwise.cpp
   src/image/sliding.cpp
   src/image/stray_filters.cpp
   src/image/tapwise.cpp

@@ -1,7 +1,6 @@
 #include "image/batchwise.hpp"
 
 #include <cstring>
-#include <map>
 
 #include "image/direct.hpp"
 
@@ -65,19 +64,7 @@ Batchwise::Batchwise(const ConvolutionGeometry& geometry, const Machine& machine
     channels_.push_back(
         {i * geometry.w.strides[result_axis], 0, i * result.strides[1] * lanes, 0, 1});
   }
-  regions_ = {{{{0, 0, 0, 0, static_cast<std::int32_t>(lanes)}}, {}}};
-  for (Index i = 0; i < source.shape[1]; ++i) {
-    regions_[0].steps.push_back(
-        {i * geometry.w.strides[1 - result_axis], i * source.strides[1] * lanes});
-  }
-  for (std::size_t axis = kSpatial; axis < result.rank(); ++axis) {
-    const std::vector<Region> along = regions_along(axis);
-    for (const Region& outer : std::exchange(regions_, {})) {
-      for (const Region& inner : along) {
-        regions_.push_back(outer.combined_with(inner));
-      }
-    }
-  }
+  list_regions();
   task_count_ =
       std::min(machine.task_count(cycles_of(geometry, lanes)), divide_up(result.shape[0], lanes));
   slot_.reserve(image_size(source) * lanes * floats_.bytes);
@@ -93,46 +80,30 @@ Batchwise::Batchwise(const ConvolutionGeometry& geometry, const Machine& machine
   }
 }
 
-Batchwise::Region Batchwise::Region::combined_with(const Region& inner) const {
-  Region both;
-  for (const Place& first : pixels) {
-    for (const Place& second : inner.pixels) {
-      both.pixels.push_back({0, first.b + second.b, first.c + second.c, 0, first.count});
+void Batchwise::list_regions() {
+  const Strides& source = geometry_.source().strides;
+  const Strides& w = geometry_.w.strides;
+  const Strides& result = geometry_.target().strides;
+  const Index lanes = floats_.lanes;
+  const std::size_t source_axis = geometry_.pass == Pass::forward ? 1 : 0;
+  regions_ = {Region::of_channels(geometry_, {source[1] * lanes, w[source_axis]})};
+  for (std::size_t axis = kSpatial; axis < w.size(); ++axis) {
+    const std::vector<Region> along =
+        Region::along(geometry_, axis, {source[axis] * lanes, w[axis], result[axis] * lanes});
+    for (const Region& outer : std::exchange(regions_, {})) {
+      for (const Region& inner : along) {
+        regions_.push_back(outer.combined_with(inner));
+      }
     }
   }
-  for (const Step& first : steps) {
-    for (const Step& second : inner.steps) {
-      both.steps.push_back({first.a + second.a, first.b + second.b});
+  for (Region& region : regions_) {
+    for (Place& pixel : region.pixels) {
+      pixel = {0, pixel.a, pixel.c, 0, static_cast<std::int32_t>(lanes)};
+    }
+    for (Step& step : region.steps) {
+      std::swap(step.a, step.b);
     }
   }
-  return both;
-}
-
-std::vector<Batchwise::Region> Batchwise::regions_along(std::size_t axis) const {
-  const Index step = geometry_.source().strides[axis] * floats_.lanes;
-  std::map<std::vector<Index>, Region> by_taps;
-  for (Index position = 0; position < geometry_.target().shape[axis]; ++position) {
-    std::vector<Index> taps;
-    std::vector<Step> steps;
-    Index first = 0;
-    for (Index tap = 0; tap < geometry_.w.shape[axis]; ++tap) {
-      const std::optional<Index> source = geometry_.source_position(axis, position, tap);
-      if (!source) continue;
-      if (taps.empty()) first = *source;
-      taps.push_back(tap);
-      steps.push_back({tap * geometry_.w.strides[axis], (*source - first) * step});
-    }
-    Region& region = by_taps[taps];
-    region.steps = std::move(steps);
-    region.pixels.push_back(
-        {0, first * step, position * geometry_.target().strides[axis] * floats_.lanes, 0, 0});
-  }
-  std::vector<Region> regions;
-  regions.reserve(by_taps.size());
-  for (auto& [taps, region] : by_taps) {
-    regions.push_back(std::move(region));
-  }
-  return regions;
 }
 
 std::size_t Batchwise::workspace_bytes() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "image/geometry.hpp"
 #include "image/method.hpp"
+#include "image/regions.hpp"
 #include "machine.hpp"
 #include "product/ending.hpp"
 #include "product/epilogue.hpp"
@@ -24,16 +24,7 @@ class Batchwise : public ConvolutionMethod {
   void run(const plugin::Call& call) const override;
 
  private:
-  /// Pixels of the result that have the same taps inside the image, and the terms of their sums.
-  /// A tile's a is w, and its b and c are the slot's source and result.
-  struct Region {
-    std::vector<Place> pixels;
-    std::vector<Step> steps;
-
-    Region combined_with(const Region& inner) const;
-  };
-
-  std::vector<Region> regions_along(std::size_t axis) const;
+  void list_regions();
   void do_images(Range images, const plugin::Call& call, std::byte* slot) const;
   void multiply(const Region& region, Strip strip) const;
 
@@ -41,6 +32,7 @@ class Batchwise : public ConvolutionMethod {
   const FloatRoutines& floats_;
   ConvolutionGeometry geometry_;
   std::vector<Place> channels_;
+  /// With a and b exchanged: a tile's a is w, and its b and c are the slot's source and result.
   std::vector<Region> regions_;
   Index task_count_, result_offset_;
   WorkspaceLayout slot_;

@@ -2,6 +2,7 @@
 
 #include "image/batchwise.hpp"
 #include "image/direct.hpp"
+#include "image/regionwise.hpp"
 #include "image/sliding.hpp"
 #include "image/tapwise.hpp"
 #include "image/tapwise_gradient.hpp"
@@ -39,9 +40,12 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
   if (Sliding::suits(geometry, machine)) {
     return std::make_unique<Sliding>(geometry, machine, epilogue);
   }
-  if (Tapwise::suits(geometry, machine)) {
-    return std::make_unique<Tapwise>(geometry, machine, epilogue);
+  const bool by_taps = Tapwise::suits(geometry, machine);
+  if (Regionwise::suits(geometry, machine) &&
+      (!by_taps || Regionwise::beats_tapwise(geometry, machine))) {
+    return std::make_unique<Regionwise>(geometry, machine, epilogue);
   }
+  if (by_taps) return std::make_unique<Tapwise>(geometry, machine, epilogue);
   if (TapwiseFilterGradient::suits(geometry, machine)) {
     return std::make_unique<TapwiseFilterGradient>(geometry, machine);
   }

@@ -3,8 +3,9 @@
 namespace graft::native {
 
 PanelledConvolution::PanelledConvolution(const ConvolutionGeometry& geometry, Index matrix_count,
-                                         const Machine& machine, const OptionalEpilogue& epilogue)
-    : InterleavedConvolution(geometry, geometry.w, machine, epilogue),
+                                         const Machine& machine, const OptionalEpilogue& epilogue,
+                                         bool reads_elements)
+    : InterleavedConvolution(geometry, geometry.w, machine, epilogue, reads_elements),
       machine_(machine),
       panels_({geometry.source().shape[1], 1}, geometry.target().shape[1], floats()),
       matrix_count_(matrix_count) {

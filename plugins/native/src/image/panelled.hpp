@@ -29,7 +29,8 @@ class PanelledConvolution : public InterleavedConvolution {
   };
 
   PanelledConvolution(const ConvolutionGeometry& geometry, Index matrix_count,
-                      const Machine& machine, const OptionalEpilogue& epilogue);
+                      const Machine& machine, const OptionalEpilogue& epilogue,
+                      bool reads_elements = false);
 
   /// Cuts the image's `units`, each of which has this many rows in a product, into at least
   /// `blocks`. Returns the most units in one.

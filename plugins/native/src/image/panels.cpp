@@ -17,6 +17,13 @@ FilterPanels::FilterPanels(Terms terms, Index filters, const FloatRoutines& floa
   for (Index first = 0; first < width_; first += floats.lanes) {
     columns_.push_back({0, first, first, 0, static_cast<std::int32_t>(floats.lanes)});
   }
+  for (Index panel = 0; panel < count_; ++panel) {
+    const Range own = filters_of({panel, panel + 1});
+    for (Index first = 0; first < own.size(); first += floats.lanes) {
+      const auto used = static_cast<std::int32_t>(std::min(floats.lanes, own.size() - first));
+      result_columns_.push_back({0, first, own.first + first, 0, used});
+    }
+  }
 }
 
 Range FilterPanels::part(Index index, Index parts) const {
@@ -58,7 +65,7 @@ Strip FilterPanels::strip_of(std::span<const Place> columns, std::span<const Ste
 
 void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<const Step> steps,
                             const Operands& operands) const {
-  if (rows.empty() || steps.empty()) return;
+  if (rows.empty() || (steps.empty() && operands.adds)) return;
   const Index columns = divide_up(
       filters_of({panel, panel + 1}).size() - (panel + 1 == count_ ? left_out_ : 0), floats_.lanes);
   // A taller tile would keep some of its addresses in memory while it fetches ahead.
@@ -69,9 +76,12 @@ void FilterPanels::multiply(Index panel, std::span<const Place> rows, std::span<
   const Index tall_strips = std::ssize(rows) - strips * (height - 1);
   Strip strip = strip_of(columns_, steps, operands);
   strip.rows = rows.data();
+  strip.ending = operands.ending;
+  if (operands.ending != nullptr) strip.columns = &result_columns_[panel * columns_.size()];
   strip.ahead = operands.ahead.data();
   strip.pace =
-      std::min(divide_up(std::ssize(operands.ahead), strips * strip.step_count), kCacheLine);
+      std::min(divide_up(std::ssize(operands.ahead), std::max<Index>(strips * strip.step_count, 1)),
+               kCacheLine);
   for (Index i = 0; i < strips; ++i) {
     const Index count = i < tall_strips ? height : height - 1;
     floats_.tile(Form::outer, count, columns)(strip);

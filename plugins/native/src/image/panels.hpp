@@ -50,6 +50,8 @@ class FilterPanels {
     std::byte* sums;                   ///< Whole vectors are written.
     std::span<const std::byte> ahead;  ///< To fetch meanwhile, as far as time allows.
     bool adds;
+    /// With one, `sums` is the pass's result, in which the panel writes just its own filters.
+    const Ending* ending = nullptr;
   };
   /// A strip of one tile, but for its rows.
   static Strip strip_of(std::span<const Place> columns, std::span<const Step> steps,
@@ -68,6 +70,7 @@ class FilterPanels {
   Index filters_, left_out_ = 0, width_, count_;
   std::vector<Step> steps_;
   std::vector<Place> columns_;
+  std::vector<Place> result_columns_;  ///< Of all panels, with their filters' offsets.
 };
 
 }  // namespace graft::native

@@ -117,10 +117,7 @@ void TapwiseFilterGradient::do_panel(const Task& task, const Restaging::Addresse
   const Index row_bytes = panels_.width() * floats_.bytes;
   const Index row_count = task.channels.size() * tap_count_;
   auto* const steps = reinterpret_cast<Step*>(task.slot + list_offset_);
-  // One block's products set the sums, unless some tap meets no pixel.
-  const auto is_idle = [](const Reach& reach) { return reach.positions.size() == 0; };
-  const bool adds = block_lines_ < line_count_ || std::ranges::any_of(down_, is_idle) ||
-                    std::ranges::any_of(across_, is_idle);
+  const bool adds = block_lines_ < line_count_;
   if (adds) std::memset(task.slot, 0, row_count * row_bytes);
   for (Index first = 0; first < line_count_; first += block_lines_) {
     const Range lines = Range{0, line_count_}.piece(first, block_lines_);

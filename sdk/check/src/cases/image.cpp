@@ -97,6 +97,10 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"3x3_stride2", kTuned, {2, 17, 12, 11}, {3, 3}, window_of(2, 1)}, 33},
           {{"3x3_dilated", kTuned, {2, 8, 12, 11}, {3, 3}, window_of(1, 2, 2)}, 16},
           {{"7x7_stride2", kTuned, {1, 3, 25, 27}, {7, 7}, window_of(2, 3)}, 32},
+          // More filters than a vector holds, on few channels. Some windows hold only padding.
+          {{"5x5_stride2", kEverything, {2, 6, 27, 13}, {5, 5}, window_of(2, 2)}, 67},
+          {{"few_channels_wide_padding", kTuned, {2, 4, 5, 6}, {2, 3}, window_of(1, 3)}, 21},
+          {{"few_filters_stride3", kTuned, {2, 37, 10, 11}, {2, 3}, kUneven}, 5},
           {{"whole_image", kTuned, {3, 6, 5, 4}, {5, 4}}, 19},
           {{"depthwise", kTuned | kViews, {2, 35, 9, 20}, {3, 3}, same}, 35, 35},
           {{"depthwise_5x5_stride2", kTuned, {2, 16, 13, 13}, {5, 5}, window_of(2, 2)}, 16, 16},
