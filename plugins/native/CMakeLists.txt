@@ -14,6 +14,7 @@ graft_add_plugin(native
   src/elementwise/tiling.cpp
   src/elementwise/totals.cpp
   src/image/batchwise.cpp
+  src/image/channel_blocks.cpp
   src/image/channel_vectors.cpp
   src/image/convolution.cpp
   src/image/direct.cpp

@@ -69,6 +69,7 @@ TEST_CASE("convolution and pooling give the same bits on any number of threads")
   const auto [shape, filters] = GENERATE(std::pair{Shape{30, 5, 21, 21}, Shape{12, 5, 5, 5}},
                                          std::pair{Shape{100, 10, 9, 9}, Shape{6, 10, 5, 5}},
                                          std::pair{Shape{2, 7, 40, 23}, Shape{70, 7, 5, 5}},
+                                         std::pair{Shape{2, 32, 31, 31}, Shape{32, 1, 3, 3}},
                                          std::pair{Shape{1, 64, 23, 23}, Shape{40, 64, 3, 3}},
                                          std::pair{Shape{1, 16, 190, 190}, Shape{16, 16, 3, 3}},
                                          std::pair{Shape{3, 40, 31, 31}, Shape{40, 1, 3, 3}},

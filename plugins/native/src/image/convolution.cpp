@@ -1,6 +1,7 @@
 #include "image/convolution.hpp"
 
 #include "image/batchwise.hpp"
+#include "image/channel_blocks.hpp"
 #include "image/direct.hpp"
 #include "image/regionwise.hpp"
 #include "image/sliding.hpp"
@@ -38,6 +39,9 @@ std::unique_ptr<ConvolutionMethod> choose_method(const ConvolutionGeometry& geom
     return std::make_unique<Batchwise>(geometry, machine, epilogue);
   }
   if (Sliding::suits(geometry, machine)) {
+    if (ChannelBlocks::suit(geometry, machine, epilogue)) {
+      return std::make_unique<ChannelBlocks>(geometry, machine, epilogue);
+    }
     return std::make_unique<Sliding>(geometry, machine, epilogue);
   }
   const bool by_taps = Tapwise::suits(geometry, machine);

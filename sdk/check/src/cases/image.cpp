@@ -113,6 +113,7 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"depthwise_wide_padding", kTuned, {1, 16, 4, 9}, {3, 3}, window_of(1, 3)}, 16, 16},
           {{"depthwise_uneven", kTuned | kThreads, {2, 19, 12, 43}, {2, 4}, kUneven}, 19, 19},
           {{"depthwise_stride_past_image", kTuned, {2, 24, 4, 3}, {1, 5}, window_of(4, 3)}, 24, 24},
+          {{"depthwise_large_planes", kEverything, {1, 32, 29, 30}, {3, 3}, same}, 32, 32},
           {{"depthwise_1d", kTuned, {3, 17, 37}, {7}, window_of(3, 4)}, 17, 17},
           {{"depthwise_3d", kTuned, {1, 18, 4, 5, 6}, {3, 2, 3}, same}, 18, 18},
           {{"depthwise_multiplier", kTuned, {2, 5, 8, 7}, {3, 3}, same}, 15, 5},
