@@ -1,6 +1,5 @@
 // Compiled once for each instruction set, beside simd/target.cpp, whose table points at this.
-#include "simd/integer_routines.hpp"
-#include "simd/lanes.hpp"
+#include "simd/integer_tile.hpp"
 
 #if HWY_ARCH_X86
 #include <cpuid.h>

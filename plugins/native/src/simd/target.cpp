@@ -1,6 +1,7 @@
 // Compiled once for each instruction set. The build names the table in GRAFT_ROUTINES.
 #include "simd/copy.hpp"
 #include "simd/instructions.hpp"
+#include "simd/integer_tile.hpp"
 #include "simd/narrow.hpp"
 #include "simd/pack.hpp"
 #include "simd/pool.hpp"
@@ -35,7 +36,6 @@ constexpr FloatRoutines kFloatRoutines{
 
 extern const ImageRoutines kImageRoutines;
 extern const StreamRoutines kStreamRoutines;
-const IntegerRoutines& integer_routines();
 
 constexpr Routines kRoutines{kFloatRoutines<float>,
                              kFloatRoutines<double>,

@@ -92,7 +92,7 @@ Array centred(const Quantised& x) {
 Array patches_of(const Quantised& x, const detail::Windows& windows, const Shape& result) {
   const Shape& image = x.values.shape();
   const std::int64_t count = element_count(detail::spatial_shape(image));
-  const Array pixels = swapaxes(reshape(x.values, {image[0], image[1], count}), 1, 2);
+  Array pixels = swapaxes(reshape(x.values, {image[0], image[1], count}), 1, 2);
   const Array taps = transpose(detail::tap_pixels(windows, image));
   const auto is_one = [](std::int64_t stride) { return stride == 1; };
   if (taps.extent(1) == 1 && detail::spatial_shape(result) == detail::spatial_shape(image) &&
