@@ -1,5 +1,9 @@
 #include "threads/pool.hpp"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +83,32 @@ TEST_CASE("a pool works and closes in a forked child") {
   if (child == 0) {
     const bool sound = loop_is_sound(*pool, 100);
     pool.reset();
+    _exit(sound ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
+TEST_CASE("a pool works in a sandbox that kills whoever sets an affinity") {
+  const pid_t child = fork();
+  if (child == 0) {
+    sock_filter steps[] = {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                           {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_sched_setaffinity},
+                           {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS},
+                           {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}};
+    const sock_fprog filter{std::size(steps), steps};
+    // On one CPU, every worker finds itself beside the caller.
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    bool sound = sched_setaffinity(0, sizeof(one), &one) == 0 &&
+                 prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                 prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+    ThreadPool pool(2);
+    for (int turn = 0; turn < 10; ++turn) {
+      sound = sound && loop_is_sound(pool, 8);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
     _exit(sound ? 0 : 1);
   }
   int status = -1;

@@ -1,6 +1,7 @@
 #include "threads/pool.hpp"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -33,6 +34,8 @@ bool relax(int& turns) {
 
 /// Moves this thread off `cpu`, if it may run elsewhere, and leaves its affinity as it was.
 void leave_cpu(int cpu) {
+  // A sandbox's filter may kill a process that sets its affinity.
+  if (prctl(PR_GET_SECCOMP) != 0) return;
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
   cpu_set_t others = allowed;
