@@ -42,8 +42,9 @@ void add_native_trials(check::Trials& trials) {
 }  // namespace
 
 TEST_CASE("native conforms to the reference", "[.][each_target]") {
-  const std::optional<Config> config = config_under_test();
+  std::optional<Config> config = config_under_test();
   if (!config) return;
+  config->threads = 2;  // Some methods take a case only if its few blocks share out evenly.
   const check::Summary summary =
       check::run({.plugin = "native", .config = *config, .more_trials = add_native_trials});
   for (const check::Outcome& outcome : summary.outcomes) {

@@ -38,8 +38,12 @@ void check_same_bits(const typename C::Params& params, const Tensors&... tensors
   const Tensor& result = operands.back();
   INFO(C::id << " to " << to_string(result.layout()));
   std::vector<std::byte> expected;
-  for (const std::size_t threads : {1, 2, 3, 7}) {
-    runtime_with(threads).require<C>()(params, tensors...);
+  // A kernel may walk its weights the other way at its second call.
+  for (const auto& [threads, calls] : {std::pair{1, 1}, {1, 2}, {2, 1}, {3, 1}, {7, 1}}) {
+    const auto handle = runtime_with(threads).template require<C>();
+    for (int call = 0; call < calls; ++call) {
+      handle(params, tensors...);
+    }
     const Tensor dense = result.clone();
     const std::span<const std::byte> bytes = dense.read_bytes();
     if (expected.empty()) expected.assign(bytes.begin(), bytes.end());

@@ -152,7 +152,7 @@ void Batchwise::do_images(Range images, const plugin::Call& call, std::byte* slo
 }
 
 void Batchwise::multiply(const Region& region, Strip strip) const {
-  // A lower tile would load about as much as it multiplies.
+  // Layers here have few channels, so tiles may be a row lower than FilterPanels allows.
   constexpr Index kLeastRows = 5;
   strip.steps = region.steps.data();
   strip.step_count = std::ssize(region.steps);

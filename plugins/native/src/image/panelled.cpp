@@ -41,7 +41,7 @@ void PanelledConvolution::pack(graft_buffer source, graft_buffer packed) const {
 }
 
 Index PanelledConvolution::padded_slot_bytes() const {
-  // Longer strides come with so much work that a few stolen lines do not show.
+  // About what parts the points of a small image, where stolen lines show most.
   constexpr Index kStrideBytes = 8 << 10;
   return slot_bytes() + prefetch_reach(kStrideBytes);
 }

@@ -23,7 +23,12 @@ constexpr Index slot_pitch(Index bytes) {
 
 /// How far past its end a loop with this stride has lines prefetched, as measured on Zen 5. A slot
 /// with long strides ends in so wide a gap, which is never touched.
-constexpr Index prefetch_reach(Index stride_bytes) { return 16 * stride_bytes; }
+constexpr Index prefetch_reach(Index stride_bytes) {
+  // Those of a 3 x 3 filter gradient fit. Longer ones come with so much work that a few stolen
+  // lines do not show.
+  constexpr Index kLongestStride = 16 << 10;
+  return 16 * std::min(stride_bytes, kLongestStride);
+}
 
 constexpr Index slots_bytes(Index bytes, Index slots) {
   return (slots - 1) * slot_pitch(bytes) + bytes;

@@ -185,8 +185,8 @@ void Blocking::lead_stream(const Mapping& mapping, const FloatRoutines& floats,
   const Index bytes = volume(mapping.b_batch()) * mapping.columns.count() * step_count *
                       floats.lanes * floats.bytes;
   const Index near_bytes = mapping.packs_b ? 2 * machine.l1_bytes : 2 * machine.l2_bytes;
-  if (mapping.form != Form::outer || strip_count > 1 || mapping.tile_columns == 1 ||
-      bytes <= near_bytes) {
+  if (!floats.streams || mapping.form != Form::outer || strip_count > 1 ||
+      mapping.tile_columns == 1 || bytes <= near_bytes) {
     return;
   }
   const Index lead = kLeadBytes / floats.bytes;

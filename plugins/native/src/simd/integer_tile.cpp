@@ -110,10 +110,10 @@ HWY_INLINE void multiply_vectors(const IntegerTile& given) {
   for (Index term = 0; term < tile.depth; term += kQuad, panel += kVectors * kWidth) {
     __builtin_prefetch(tile.ahead + term * std::min<Index>(64 / kQuad, kVectors * kWidth), 0, 2);
     const std::uint8_t* const a = tile.a + std::min(term, tile.depth - kQuad);
-    decltype(Method::of_b(Sums())) b[kColumns];
+    Sums b[kColumns];
     GRAFT_UNROLL
     for (Index v = 0; v < kColumns; ++v) {
-      b[v] = Method::of_b(load(panel + v * kWidth));
+      b[v] = load(panel + v * kWidth);
     }
     GRAFT_UNROLL
     for (Index row = 0; row < kRows; ++row) {
@@ -121,7 +121,7 @@ HWY_INLINE void multiply_vectors(const IntegerTile& given) {
       std::memcpy(&quad, a + row * tile.depth, kQuad);
       GRAFT_UNROLL
       for (Index v = 0; v < kColumns; ++v) {
-        Method::add(sums[row][v], Method::of_a(splat(quad)), b[v]);
+        Method::add(sums[row][v], Method::of_a(splat(quad)), Method::of_b(b[v]));
       }
     }
   }

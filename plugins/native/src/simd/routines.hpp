@@ -175,7 +175,8 @@ struct RowRoutines;
 /// The routines for one of float32 and float64.
 struct FloatRoutines {
   Index bytes, lanes;
-  bool masks;  ///< Whether a part of a vector loads as fast as a whole one.
+  bool masks;    ///< Whether a part of a vector loads as fast as a whole one.
+  bool streams;  ///< Whether tiles heed a strip's `stream_lead`.
 
   /// Null for an opcode that has no vector form.
   BlockLoop (*instruction)(Opcode opcode);

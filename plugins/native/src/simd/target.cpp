@@ -19,6 +19,7 @@ constexpr FloatRoutines kFloatRoutines{
     .bytes = sizeof(T),
     .lanes = kLanes<T>,
     .masks = kHasMaskedMemory,
+    .streams = kIsTuned<T>,
     .instruction = std::is_same_v<T, float> ? float32_instruction : float64_instruction,
     .multiply_add = block_loop<operation::MultiplyAdd, T>,
     .relu = block_loop<operation::Relu, T>,

@@ -137,6 +137,7 @@ std::vector<Layer> layers_for(DType dtype, std::uint64_t seed) {
           {{"many_channels_stride2", kTuned, {5, 48, 19, 17}, {3, 3}, window_of(2, 1)}, 48},
           // Channels and filters that are a few past whole vectors.
           {{"stray_filters", kTuned | kViews, {2, 67, 7, 9}, {2, 3}, window_of(2, 1)}, 34},
+          {{"stray_filters_of_eight", kTuned, {2, 67, 7, 9}, {2, 3}, window_of(2, 1)}, 42},
           {{"stray_filter_whole_channels", kTuned, {1, 64, 6, 5}, {3, 2}, same}, 81},
           {{"stray_channels", kTuned, {1, 35, 8, 7}, {3, 3}, window_of(2, 1)}, 72},
           // Most taps meet only padding.
