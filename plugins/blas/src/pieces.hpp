@@ -62,7 +62,6 @@ class Crew {
   void run(Index count, const Work& work) const {
     const Index tasks = std::min<Index>(size_, count);
     const Library::Turn turn(*library_, static_cast<int>(tasks));
-    if (count == 1) return work(library_->routines<T>(), 0);
     host_.parallel_for(tasks, [&](Index task, std::size_t /*slot*/) {
       for (Index piece = count * task / tasks; piece < count * (task + 1) / tasks; ++piece) {
         work(library_->routines<T>(), piece);

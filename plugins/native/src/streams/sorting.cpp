@@ -7,9 +7,13 @@
 namespace graft::native {
 namespace {
 
+std::size_t axis_of(const Problem<Argsort>& problem) {
+  return resolve_axis(problem.params.axis, problem.x.rank());
+}
+
 /// Both operands in rows along the axis. Narrow integers are widened.
 std::vector<Layout> in_rows(const Problem<Argsort>& problem) {
-  const auto axis = static_cast<Index>(resolve_axis(problem.params.axis, problem.x.rank()));
+  const auto axis = static_cast<Index>(axis_of(problem));
   Axes order = Dims::iota(problem.x.rank());
   std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
   const DType given = problem.x.dtype;
@@ -69,8 +73,8 @@ ArgsortKernel::ArgsortKernel(const Problem& problem, const std::vector<Layout>& 
       streams_(machine.streams()),
       sift_(machine.streams().sift(rows[0].dtype)),
       descending_(problem.params.descending != 0),
-      length_(problem.x.shape[resolve_axis(problem.params.axis, problem.x.rank())]),
-      wanted_(problem.positions.shape[resolve_axis(problem.params.axis, problem.x.rank())]),
+      length_(problem.x.shape[axis_of(problem)]),
+      wanted_(problem.positions.shape[axis_of(problem)]),
       row_count_(problem.x.size() / length_),
       row_bytes_(length_ * bytes_of(rows[0].dtype)),
       room_(std::min(2 * wanted_, length_)),
