@@ -10,6 +10,10 @@ namespace {
 
 int run(graft::CommandLine& line) {
   const auto& python = line.path("python", "python3", "a Python with torch and numpy");
+  const auto& only =
+      line.text("only", "", "run the rows whose names match this regular expression");
+  const auto& seed = line.integer("seed", 1, "of the sizes that rows draw");
+  const auto& models = line.path("models", "", "the ONNX models that torch_models.py writes");
   const auto& small = line.flag("small", "sizes for a rehearsal with no GPU");
   const auto& eager = line.flag("eager", "leave out torch.compile");
   const auto& limit = line.number("seconds", 600, "start no row after this time");
@@ -18,11 +22,13 @@ int run(graft::CommandLine& line) {
 
   const graft::Runtime runtime{line.config()};
   const graft::Config& config = runtime.report().config;
-  const bench::Context context{config, runtime,
-                               std::make_shared<bench::PythonPeers>(python, config.threads)};
+  // The bundle's script runs this in the folder of the Python files.
+  const auto peers = std::make_shared<bench::PythonPeers>(python, "worker.py", config.threads);
+  const bench::Context context{config, runtime, peers, static_cast<std::uint32_t>(seed), models};
   const bench::Ceilings ceilings{.bytes_per_second = bench::copy_ceiling(context, small)};
 
   bench::Rows rows = bench::gpu_rows(context, small);
+  bench::keep_matching(rows, only);
   std::vector<bench::Result> results;
   for (bench::Row& row : rows) {
     std::erase_if(row.peers,

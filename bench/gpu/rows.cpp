@@ -6,7 +6,8 @@
 #include <graft/graph.hpp>
 
 #include "measure.hpp"
-#include "peers/python.hpp"
+#include "rows/operations.hpp"
+#include "task.hpp"
 
 namespace bench {
 namespace {
@@ -16,54 +17,8 @@ using graft::Shape;
 using graft::Tensor;
 using Tensors = std::vector<Tensor>;
 
-// So many calls are queued for each wait, here and in torch_gpu.py, so that the device's time
-// counts.
-constexpr std::int64_t kCalls = 8;
-
 /// Far more than a GPU's cache holds.
 Shape long_vector(bool small) { return {small ? 1 << 17 : 1 << 25}; }
-
-/// Work on random inputs of these shapes, which the Python side knows by `work` and `variant`.
-struct Task {
-  std::string name, work, variant;
-  std::vector<Shape> shapes;
-  /// Gives a function that queues the work once, and returns its result.
-  std::function<std::function<Tensor()>(const graft::Runtime&, const Tensors&)> set_up{};
-
-  Tensors inputs() const {
-    Tensors tensors;
-    for (const Shape& shape : shapes) {
-      tensors.push_back(random_tensor(shape, tensors.size()));
-    }
-    return tensors;
-  }
-
-  Contender on_graft(std::string label, const graft::Runtime& runtime) const {
-    return {std::move(label), [*this, runtime] {
-              const auto call = set_up(runtime, inputs());
-              const auto calls = [call, device = runtime.backends().at(0)] {
-                for (std::int64_t i = 0; i < kCalls; ++i) {
-                  call();
-                }
-                device.wait();
-              };
-              return Runner{timed(calls), [call] { return call().to_vector<float>(); }};
-            }};
-  }
-
-  Contender on_torch(const Context& context, const std::string& label,
-                     const std::string& how) const {
-    return context.python->contender(label, {"torch", work, how, [*this] { return inputs(); }});
-  }
-
-  Row row(const Context& context) const {
-    return {.name = name,
-            .graft = {on_graft("Graft", context.runtime)},
-            .peers = {on_torch(context, "PyTorch", variant)},
-            .calls = kCalls,
-            .tolerance = 1e-4};
-  }
-};
 
 /// A managed call on two of the inputs.
 template <class C>
@@ -87,9 +42,7 @@ void add_products(const Context& context, bool small, Rows& rows) {
                           : Shape{size[0], size[down], size[across]};
     };
     const Task task{fmt::format("gemm {} of {} x {} x {}", size[0], size[1], size[2], size[3]),
-                    "matmul",
-                    "eager",
-                    {matrices(1, 2), matrices(2, 3)},
+                    "matmul", "eager", random_tensors({matrices(1, 2), matrices(2, 3)}),
                     calling<graft::Gemm>({}, 0, 1, matrices(1, 3))};
     rows.push_back(task.row(context));
   }
@@ -109,10 +62,7 @@ void add_convolution(const Context& context, const Layer& layer,
   const Shape y = graft::Convolution::output_shape(params, x, w);
   const auto add = [&](const std::string& work, auto set_up) {
     const Task task{fmt::format("{} {} * {}, stride {}", work, to_string(x), to_string(w), stride),
-                    work,
-                    std::to_string(stride),
-                    {x, w, y},
-                    set_up};
+                    work, std::to_string(stride), random_tensors({x, w, y}), set_up};
     rows.push_back(task.row(context));
     if (without_cudnn) rows.back().graft.push_back(task.on_graft("without cuDNN", *without_cudnn));
   };
@@ -124,10 +74,8 @@ void add_convolution(const Context& context, const Layer& layer,
 void add_expression(const Context& context, const std::string& work, bool small,
                     Array (*function)(const Array&, const Array&), Rows& rows) {
   const Shape shape = long_vector(small);
-  const Task task{fmt::format("elementwise {}, {} elements", work, shape[0]),
-                  work,
-                  "eager",
-                  {shape, shape},
+  const Task task{fmt::format("elementwise {}, {} elements", work, shape[0]), work, "eager",
+                  random_tensors({shape, shape}),
                   [=](const graft::Runtime& runtime, const Tensors& inputs) {
                     return [compiled = graft::compile(runtime, function), x = Array(inputs[0]),
                             y = Array(inputs[1])] { return compiled(x, y).tensor(); };
@@ -137,14 +85,22 @@ void add_expression(const Context& context, const std::string& work, bool small,
   row.bytes = 3 * sizeof(float) * static_cast<double>(shape[0]);
 }
 
-/// graft-bench's own rows for the two networks, less the peers that are for a CPU.
+void add_operation(const Context& context, const Operation& operation, Rows& rows) {
+  const Task task{operation.title(), "operation", operation.name,
+                  [=, runtime = context.runtime] { return operation.inputs(runtime); },
+                  [=](const graft::Runtime& runtime, const Tensors& inputs) {
+                    return [compiled = graft::compile(runtime, operation.function),
+                            x = std::vector<Array>(inputs.begin(), inputs.end())] {
+                      return compiled(x).tensor();
+                    };
+                  }};
+  rows.push_back(task.row(context));
+}
+
+/// graft-bench's own rows for training, less the peers that are for a CPU.
 Rows training_rows(const Context& context) {
   Rows rows;
   add_training_rows(context, rows);
-  std::erase_if(rows, [](const Row& row) {
-    return !row.name.starts_with("train step, the CNN,") &&
-           row.name.find("Adam") == std::string::npos;
-  });
   for (Row& row : rows) {
     std::erase_if(row.peers, [](const Contender& peer) {
       return peer.name != "PyTorch eager" && peer.name != "PyTorch compiled";
@@ -182,6 +138,15 @@ Rows gpu_rows(const Context& context, bool small) {
       [](const Array& x, const Array& y) { return tanh(x * y + 1) * sigmoid(x - y) + relu(x); },
       rows);
 
+  // At the first scale a launch takes as long as the work, and at the second no cache holds it.
+  for (const std::int64_t scale : {1, 32}) {
+    for (const Operation& operation : drawn_operations(context, scale)) {
+      if (!small || (scale == 1 && operation.name == "layer norm"))
+        add_operation(context, operation, rows);
+    }
+  }
+  add_gpu_model_rows(context, rows);
+
   Context other = context;
   other.runtime = without_cudnn.value_or(context.runtime);
   const Rows others = training_rows(other);
@@ -196,12 +161,12 @@ Rows gpu_rows(const Context& context, bool small) {
 }
 
 double copy_ceiling(const Context& context, bool small) {
-  const Task copy{"copy", "copy", "eager", {long_vector(small)}};
+  const Task copy{"copy", "copy", "eager", random_tensors({long_vector(small)})};
   const Row row{.name = copy.name,
                 .graft = {copy.on_torch(context, "PyTorch", "eager")},
                 .peers = {},
-                .calls = kCalls};
-  return 2 * sizeof(float) * static_cast<double>(copy.shapes[0][0]) /
+                .calls = Task::kCalls};
+  return 2 * sizeof(float) * static_cast<double>(long_vector(small)[0]) /
          measure(row, 5).graft[0].median;
 }
 

@@ -9,12 +9,14 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from torch_models import MODELS
+from torch_operations import OPERATIONS
 from torch_training import TRAINING
 from work import SetUp, Work
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 CALLS = 8
-"""For each wait, as in rows.cpp."""
+"""For each wait, as in task.hpp."""
 
 torch.backends.cuda.matmul.allow_tf32 = False
 torch.backends.cudnn.allow_tf32 = False
@@ -71,6 +73,11 @@ def expression(function: Callable[[Any, Any], Any]) -> SetUp:
     return queued(set_up)
 
 
+def operation(name: str, inputs: list[Any]) -> Callable[[], Any]:
+    function = OPERATIONS[name]
+    return lambda: function(*inputs)
+
+
 def on_device(set_up: SetUp) -> SetUp:
     def placed(variant: str, inputs: list[Any]) -> Work:
         # As a default for the whole process, it would slow every call.
@@ -83,9 +90,12 @@ def on_device(set_up: SetUp) -> SetUp:
 WORK: dict[str, SetUp] = {
     "copy": queued(copy),
     "matmul": queued(matmul),
+    "operation": queued(operation),
     "convolution": queued(convolution),
     "data_gradient": gradient(0),
     "filter_gradient": gradient(1),
     "sum": expression(lambda x, y: x + y),
     "chain": expression(lambda x, y: torch.tanh(x * y + 1) * torch.sigmoid(x - y) + torch.relu(x)),
-} | {name: on_device(set_up) for name, set_up in TRAINING.items()}
+    **MODELS,
+    **{name: on_device(set_up) for name, set_up in TRAINING.items()},
+}

@@ -1,5 +1,4 @@
 #include <graft/command_line.hpp>
-#include <regex>
 
 #include "chart.hpp"
 #include "peers/openblas.hpp"
@@ -55,17 +54,15 @@ int run(graft::CommandLine& line) {
 
   const graft::Runtime runtime{line.config()};
   const std::size_t threads = runtime.report().config.threads;
-  const bench::Context context{runtime.report().config, runtime,
-                               std::make_shared<bench::PythonPeers>(python, threads),
-                               static_cast<std::uint32_t>(seed), models};
+  const bench::Context context{
+      runtime.report().config, runtime,
+      std::make_shared<bench::PythonPeers>(python, GRAFT_BENCH_WORKER, threads),
+      static_cast<std::uint32_t>(seed), models};
   omp_set_num_threads(static_cast<int>(threads));
   bench::set_up_openblas(threads);
 
   bench::Rows rows = all_rows(context);
-  std::erase_if(rows, [wanted = std::regex(only)](const bench::Row& row) {
-    return !std::regex_search(row.name, wanted);
-  });
-  if (rows.empty()) throw graft::UsageError("no row's name matches \"" + only + "\"");
+  bench::keep_matching(rows, only);
   std::erase_if(rows, [&](const bench::Row& row) { return row.slow && !slow; });
   if (rows.empty()) throw graft::UsageError("those rows run only with --slow");
 

@@ -1,7 +1,9 @@
 #include "row.hpp"
 
 #include <cmath>
+#include <graft/command_line.hpp>
 #include <random>
+#include <regex>
 
 namespace bench {
 
@@ -14,6 +16,13 @@ std::optional<graft::Runtime> Context::runtime_on(const std::string& backend) co
   } catch (const graft::ConfigError&) {
     return std::nullopt;
   }
+}
+
+void keep_matching(Rows& rows, const std::string& pattern) {
+  std::erase_if(rows, [wanted = std::regex(pattern)](const Row& row) {
+    return !std::regex_search(row.name, wanted);
+  });
+  if (rows.empty()) throw graft::UsageError("no row's name matches \"" + pattern + "\"");
 }
 
 std::int64_t Sizes::operator()(std::int64_t least, std::int64_t most) {

@@ -57,6 +57,9 @@ struct Context {
 
 /// Rows are cheap until a contender is set up.
 using Rows = std::vector<Row>;
+/// Throws UsageError if no name matches the regular expression.
+void keep_matching(Rows& rows, const std::string& pattern);
+
 void add_activation_rows(const Context& context, Rows& rows);
 void add_gemm_rows(const Context& context, Rows& rows);
 void add_convolution_rows(const Context& context, Rows& rows);

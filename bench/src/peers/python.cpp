@@ -69,8 +69,9 @@ class PythonPeers::Worker {
   pid_t process_ = 0;
 };
 
-PythonPeers::PythonPeers(std::filesystem::path python, std::size_t threads)
-    : python_(std::move(python)), threads_(threads) {}
+PythonPeers::PythonPeers(std::filesystem::path python, std::filesystem::path script,
+                         std::size_t threads)
+    : python_(std::move(python)), script_(std::move(script)), threads_(threads) {}
 
 PythonPeers::~PythonPeers() = default;
 
@@ -78,7 +79,7 @@ PythonPeers::Worker& PythonPeers::worker(const std::string& library) {
   std::unique_ptr<Worker>& worker = workers_[library];
   if (!worker) {
     worker = std::make_unique<Worker>(
-        std::vector<std::string>{python_, GRAFT_BENCH_WORKER, library, std::to_string(threads_)});
+        std::vector<std::string>{python_, script_, library, std::to_string(threads_)});
   }
   return *worker;
 }

@@ -17,7 +17,8 @@ struct PythonWork {
 /// A Python process for each library, started at its first use. Each times its own work.
 class PythonPeers {
  public:
-  PythonPeers(std::filesystem::path python, std::size_t threads);
+  /// `script` is the path of worker.py.
+  PythonPeers(std::filesystem::path python, std::filesystem::path script, std::size_t threads);
   ~PythonPeers();
 
   Contender contender(std::string name, PythonWork work);
@@ -26,7 +27,7 @@ class PythonPeers {
   class Worker;
   Worker& worker(const std::string& library);
 
-  std::filesystem::path python_;
+  std::filesystem::path python_, script_;
   std::size_t threads_;
   std::map<std::string, std::unique_ptr<Worker>> workers_;
 };

@@ -1,5 +1,5 @@
-// Single operations and small blocks as compiled programs, at sizes drawn from the seed.
-// bench/python has the same ones under the same names.
+#include "rows/operations.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -16,27 +16,6 @@ using graft::Shape;
 using graft::Tensor;
 using Arrays = std::vector<Array>;
 
-struct Operation {
-  std::string name;
-  Array (*function)(const Arrays& x);
-  std::vector<Shape> shapes;
-  DType dtype = DType::f32;
-  /// Whether the last input holds positions along the first one's first axis.
-  bool indexed = false;
-
-  std::vector<Tensor> inputs(const graft::Runtime& runtime) const {
-    std::vector<Tensor> tensors;
-    for (const Shape& shape : shapes) {
-      const Array values(random_tensor(shape, tensors.size()));
-      const bool positions = indexed && tensors.size() + 1 == shapes.size();
-      const Array input =
-          positions ? cast(abs(values) * (shapes[0][0] - 1), DType::i64) : cast(values, dtype);
-      tensors.push_back(evaluate(runtime, input).tensor());
-    }
-    return tensors;
-  }
-};
-
 Array normalised(const Array& x, const graft::Over& over) {
   return (x - mean(x, over, true)) / sqrt(var(x, over, true) + 1e-5);
 }
@@ -50,15 +29,41 @@ Array attention(const Arrays& x) {
   return matmul(softmax(matmul(x[0], swapaxes(x[1], -1, -2)) * scale), x[2]);
 }
 
-std::vector<Operation> drawn_operations(const Context& context) {
+Runner graft_operation(const graft::Runtime& runtime, const Operation& operation) {
+  const std::vector<Tensor> inputs = operation.inputs(runtime);
+  const auto call = [function = graft::compile(runtime, operation.function),
+                     x = Arrays(inputs.begin(), inputs.end())] { return function(x); };
+  return {timed(call),
+          [=] { return evaluate(runtime, cast(call(), DType::f32)).to_vector<float>(); }};
+}
+
+}  // namespace
+
+std::string Operation::title() const {
+  return fmt::format("{}, {} {}", name, name_of(dtype), to_string(shapes[0]));
+}
+
+std::vector<Tensor> Operation::inputs(const graft::Runtime& runtime) const {
+  std::vector<Tensor> tensors;
+  for (const Shape& shape : shapes) {
+    const Array values(random_tensor(shape, tensors.size()));
+    const bool positions = indexed && tensors.size() + 1 == shapes.size();
+    const Array input =
+        positions ? cast(abs(values) * (shapes[0][0] - 1), DType::i64) : cast(values, dtype);
+    tensors.push_back(evaluate(runtime, input).tensor());
+  }
+  return tensors;
+}
+
+std::vector<Operation> drawn_operations(const Context& context, std::int64_t scale) {
   Sizes draw(context, 2);
-  const Shape cube{draw(40, 200), draw(40, 200), draw(40, 200)};
-  const Shape matrix{draw(200, 2000), draw(200, 1000)};
+  const Shape cube{scale * draw(40, 200), draw(40, 200), draw(40, 200)};
+  const Shape matrix{scale * draw(200, 2000), draw(200, 1000)};
   const Shape row{matrix[1]};
   const std::int64_t side = draw(30, 80);
-  const Shape images{draw(4, 16), draw(16, 64), side, side};
-  const Shape heads{draw(1, 4), draw(4, 12), draw(60, 300), 64};
-  const Shape picks{draw(500, 3000)};
+  const Shape images{scale * draw(4, 16), draw(16, 64), side, side};
+  const Shape heads{scale * draw(1, 4), draw(4, 12), draw(60, 300), 64};
+  const Shape picks{scale * draw(500, 3000)};
   const Shape factor{matrix[1], draw(100, 500)};
   const auto sum_1 = [](const Arrays& x) { return sum(x[0], 1); };
   const auto softmax_1 = [](const Arrays& x) { return softmax(x[0], 1); };
@@ -94,16 +99,6 @@ std::vector<Operation> drawn_operations(const Context& context) {
   };
 }
 
-Runner graft_operation(const graft::Runtime& runtime, const Operation& operation) {
-  const std::vector<Tensor> inputs = operation.inputs(runtime);
-  const auto call = [function = graft::compile(runtime, operation.function),
-                     x = Arrays(inputs.begin(), inputs.end())] { return function(x); };
-  return {timed(call),
-          [=] { return evaluate(runtime, cast(call(), DType::f32)).to_vector<float>(); }};
-}
-
-}  // namespace
-
 void add_operation_rows(const Context& context, Rows& rows) {
   for (const Operation& operation : drawn_operations(context)) {
     const auto peer = [&](const char* name, const char* library) {
@@ -114,8 +109,7 @@ void add_operation_rows(const Context& context, Rows& rows) {
     const auto ours = [=, runtime = context.runtime] {
       return graft_operation(runtime, operation);
     };
-    rows.push_back({.name = fmt::format("{}, {} {}", operation.name, name_of(operation.dtype),
-                                        to_string(operation.shapes[0])),
+    rows.push_back({.name = operation.title(),
                     .graft = {{"compiled", ours}},
                     .peers = {peer("PyTorch", "torch"), peer("JAX", "jax")}});
   }
