@@ -58,7 +58,7 @@ void add_convolution(const Context& context, const Layer& layer,
   const auto& [x, w, stride] = layer;
   const std::int64_t padding = w[2] / 2;
   const graft::Convolution::Params params{
-      {{stride, stride}, {1, 1}, {padding, padding}, {padding, padding}}};
+      {{stride, stride}, {1, 1}, {padding, padding}, {padding, padding}}, x[1] / w[1]};
   const Shape y = graft::Convolution::output_shape(params, x, w);
   const auto add = [&](const std::string& work, auto set_up) {
     const Task task{fmt::format("{} {} * {}, stride {}", work, to_string(x), to_string(w), stride),
@@ -128,6 +128,9 @@ Rows gpu_rows(const Context& context, bool small) {
             : std::vector<Layer>{{{16, 3, 224, 224}, {64, 3, 7, 7}, 2},
                                  {{16, 64, 56, 56}, {64, 64, 3, 3}},
                                  {{16, 256, 14, 14}, {256, 256, 3, 3}},
+                                 {{1, 128, 28, 28}, {128, 128, 3, 3}},
+                                 {{16, 128, 28, 28}, {256, 128, 3, 3}, 2},
+                                 {{16, 144, 56, 56}, {144, 1, 3, 3}},
                                  {{16, 256, 14, 14}, {1024, 256, 1, 1}}};
   for (const Layer& layer : layers) {
     add_convolution(context, layer, without_cudnn, rows);

@@ -52,13 +52,15 @@ def matmul(_variant: str, inputs: list[Any]) -> Callable[[], Any]:
 
 def convolution(stride: str, inputs: list[Any]) -> Callable[[], Any]:
     x, w, _ = inputs
-    return lambda: functional.conv2d(x, w, stride=int(stride), padding=w.shape[2] // 2)
+    window = (int(stride), w.shape[2] // 2, 1, x.shape[1] // w.shape[1])
+    return lambda: functional.conv2d(x, w, None, *window)
 
 
 def gradient(which: int) -> SetUp:
     def set_up(stride: str, inputs: list[Any]) -> Callable[[], Any]:
         x, w, dy = inputs
-        window = ([int(stride)] * 2, [w.shape[2] // 2] * 2, [1, 1], False, [0, 0], 1)
+        groups = x.shape[1] // w.shape[1]
+        window = ([int(stride)] * 2, [w.shape[2] // 2] * 2, [1, 1], False, [0, 0], groups)
         wanted = [which == 0, which == 1, False]
         return lambda: torch.ops.aten.convolution_backward(dy, x, w, None, *window, wanted)[which]
 
