@@ -36,6 +36,6 @@ std::string program_text(KernelWriter& writer, const MapProgram& program, const 
 std::string value_name(std::size_t value);
 std::string output_text(const MapProgram& program, std::size_t output);
 
-using plugin::detail::widened_input;
+using plugin::widened_input;
 
 }  // namespace graft::kernel_source

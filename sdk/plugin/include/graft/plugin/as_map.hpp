@@ -5,13 +5,14 @@
 #include <tuple>
 
 namespace graft::plugin {
-namespace detail {
 
 /// The element of a program's next input, in the dtype that it is computed in.
 inline MapValue widened_input(MapBuilder& builder, DType dtype) {
   const MapValue input = builder.input(dtype);
   return is_half(dtype) ? builder.cast(input, DType::f32) : input;
 }
+
+namespace detail {
 
 template <std::size_t Count>
 std::array<MapValue, Count> widened_inputs(MapBuilder& builder, DType dtype) {

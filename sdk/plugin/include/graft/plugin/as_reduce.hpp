@@ -108,7 +108,7 @@ class AsReduce : public Implements<C> {
 
   static Problem<Reduce> largest_problem(const Problem<C>& problem) {
     MapBuilder builder;
-    builder.output(MapValue::apply(Opcode::abs, {detail::widened_input(builder, problem.x.dtype)}));
+    builder.output(MapValue::apply(Opcode::abs, {widened_input(builder, problem.x.dtype)}));
     return over_all(Reduction::max, builder.program(), problem);
   }
 
