@@ -101,6 +101,7 @@ TEST_CASE_METHOD(Simulated, "tf32 lets products use tensor cores, and declares t
   CHECK(real_layers()[3].uses(runtime, DType::f32, CUDNN_NUMERICAL_NOTE_TENSOR_CORE));
   const Backend device = runtime.backend("cuda");
   CHECK(device.query(AnyProblem::example(info_of<Gemm>, DType::f32)).tolerance > 1e-3);
+  CHECK(device.query(AnyProblem::example(info_of<Gemm>, DType::f64)).tolerance == 0);
   CHECK(device.query(AnyProblem::example(info_of<Dot>, DType::f32)).tolerance == 0);
   CHECK_THROWS_WITH(Runtime(alone({{"tf32", "maybe"}})), ContainsSubstring("true or false"));
 }
