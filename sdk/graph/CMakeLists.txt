@@ -72,5 +72,6 @@ target_link_libraries(graft_graph PUBLIC graft::core PRIVATE graft::scalar fmt::
 # Templates in the headers call into much of the library, so all of it is visible.
 set_target_properties(graft_graph PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(graft_graph PRIVATE -fno-semantic-interposition)
+target_link_options(graft_graph PRIVATE LINKER:-Bsymbolic-functions)
 # No loop here gains from being unrolled or vectorised, and every application loads this code.
 target_compile_options(graft_graph PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -7,36 +7,38 @@ namespace graft::detail {
 std::string fingerprint_of(std::span<const Array> order, std::span<const Array> results) {
   NodeMap<std::uint32_t> numbers(order.size());
   std::string key;
-  constexpr std::size_t kUsualNodeBytes = 56;
-  key.reserve(order.size() * kUsualNodeBytes);
-  const auto append_numbers = [&](std::span<const Array> arrays) {
-    append_bytes(key, static_cast<std::uint32_t>(arrays.size()));
+  // The edges go in at once, after all the nodes.
+  std::vector<std::uint32_t> edges;
+  edges.reserve(3 * order.size() + results.size() + 1);
+  const auto list = [&](std::span<const Array> arrays) {
+    edges.push_back(arrays.size());
     for (const Array& array : arrays) {
-      append_bytes(key, numbers.at(array));
+      edges.push_back(numbers.at(array));
     }
   };
-  const Operation* spelled = nullptr;
-  std::string spelling;
+  append_bytes(key, order.size());
+  const Node* spelled = nullptr;
   for (std::uint32_t number = 0; const Array& array : order) {
     const Node& node = array.node();
     numbers.insert(array, number++);
-    if (array.is_evaluated()) {
-      append_parameter(key += '=', array.tensor());
-      continue;
+    list(node.inputs);
+    if (const auto* constant = node.operation->as<Constant>()) {
+      append_parameter(key += '=', constant->tensor);
+    } else if (spelled && node.operation == spelled->operation && node.dtype == spelled->dtype &&
+               node.shape == spelled->shape) {
+      // Long graphs repeat one operation, whose name and attributes are slow to ask for.
+      key += '"';
+    } else {
+      spelled = &node;
+      const Operation& operation = *node.operation;
+      const std::string attributes = operation.as<Placeholder>() ? "" : operation.attributes();
+      append_bytes(key += operation.name() + '(', attributes.size());
+      append_bytes(key += attributes, node.dtype);
+      append_dims(key, node.shape);
     }
-    // Long graphs repeat one operation, whose name and attributes are slow to ask for.
-    if (node.operation.get() != spelled) {
-      spelled = node.operation.get();
-      const std::string attributes = spelled->as<Placeholder>() ? "" : spelled->attributes();
-      append_bytes(spelling = spelled->name() + '(', attributes.size());
-      spelling += attributes;
-    }
-    append_bytes(key += spelling, node.dtype);
-    append_dims(key, node.shape);
-    append_numbers(node.inputs);
   }
-  append_numbers(results);
-  return key;
+  list(results);
+  return key.append(reinterpret_cast<const char*>(edges.data()), edges.size() * sizeof(edges[0]));
 }
 
 }  // namespace graft::detail
