@@ -55,6 +55,9 @@ graft_add_plugin(native
   src/streams/windows.cpp)
 target_include_directories(graft-native PRIVATE src)
 target_compile_definitions(graft-native PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
+# GCC would move pairs of indices as vectors, by way of the stack, where each load stalls until the
+# two stores before it have retired.
+target_compile_options(graft-native PRIVATE -fno-tree-slp-vectorize)
 # Nothing reads the floating-point flags, and keeping them exact would leave casts unvectorised.
 set_source_files_properties(src/elementwise/plain_loops.cpp src/simd/instructions.cpp
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
