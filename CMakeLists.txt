@@ -1,6 +1,13 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(graft VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Runs and trains neural networks on backends loaded at run time")
+
+# Cross compilers come a release later.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
+    AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "Graft needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. docs/installing.md says where to get one.")
+endif()
 
 option(GRAFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRAFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -15,20 +22,20 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 # All of this is scoped to Graft's folders, so a parent project's targets are left alone.
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${GRAFT_WARNINGS_AS_ERRORS})
+set(CMAKE_LINK_WARNING_AS_ERROR ${GRAFT_WARNINGS_AS_ERRORS})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
-# clang 19 blames the caller of std::stable_sort for what libstdc++ 12 uses inside it.
-add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # Unoptimised kernels are of no use to a parent project that names no build type.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O3 -DNDEBUG)
@@ -45,6 +52,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/sdk/package/modules)
 include(GNUInstallDirs)
 include(sdk/package/targets.cmake)
 include(sdk/package/parts.cmake)
+include(sdk/package/precompile.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -63,6 +71,8 @@ if(GRAFT_BUILD_TESTS)
   enable_testing()
   graft_add_part(tests PACKAGES Catch2=catch2 PARTS sdk/cli sdk/nn plugins/native)
 endif()
+graft_precompile(graft_core graft_check graft_graph graft_io graft_nn graft_onnx graft graft-cuda
+  graft-opencl graft_kernel_source graft_bench_harness graft-bench)
 if(GRAFT_INSTALL)
   include(sdk/package/install.cmake)
 endif()

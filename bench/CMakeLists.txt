@@ -56,8 +56,6 @@ target_include_directories(graft-bench SYSTEM PRIVATE
 target_compile_definitions(graft-bench PRIVATE
   GRAFT_BENCH_COMMAND="$<TARGET_FILE:graft>"
   GRAFT_BENCH_WORKER="${CMAKE_CURRENT_SOURCE_DIR}/python/worker.py")
-# conda-forge's oneDNN needs the newer libstdc++ that lies beside it.
-target_link_directories(graft-bench PRIVATE ${GRAFT_ONEDNN_PREFIX}/lib)
 target_link_libraries(graft-bench PRIVATE
   graft_bench_harness graft::scalar
   ${onednn_library} ${OpenBLAS_LIBRARIES} clblast OpenCL::OpenCL ${adolc_library} Eigen3::Eigen)
@@ -71,6 +69,6 @@ foreach(plugin native blas opencl)
   endif()
 endforeach()
 
-# g++ 12 warns, wrongly, inside its own AVX-512 headers when Eigen uses them.
 set_source_files_properties(src/ceilings.cpp src/peers/eigen.cpp PROPERTIES
-  COMPILE_OPTIONS "-march=${GRAFT_BENCH_ARCH};-ffp-contract=fast;-Wno-uninitialized;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+  COMPILE_OPTIONS "-march=${GRAFT_BENCH_ARCH};-ffp-contract=fast"
+  SKIP_PRECOMPILE_HEADERS ON)

@@ -7,6 +7,13 @@ target_compile_definitions(graft_test_support PUBLIC
   GRAFT_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
   GRAFT_TEST_PLUGIN_DIR="${PROJECT_BINARY_DIR}/test-plugins")
 
+# Its flags are those of a test, so that every test can use its precompiled header.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(graft_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(graft_test_headers PRIVATE graft_test_support)
+target_compile_options(graft_test_headers PRIVATE -O0 -fPIE)
+target_precompile_headers(graft_test_headers PRIVATE ${graft_standard_headers} <support/catch.hpp>)
+
 # graft_add_test(NAME SOURCES ... LIBRARIES ... PLUGINS ...) makes the Catch2 program test-NAME.
 function(graft_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;PLUGINS")
@@ -14,6 +21,7 @@ function(graft_add_test name)
   target_link_libraries(test-${name} PRIVATE graft_test_support ${test_LIBRARIES})
   # Tests spend their time in the libraries, and compile several times faster unoptimised.
   target_compile_options(test-${name} PRIVATE -O0)
+  target_precompile_headers(test-${name} REUSE_FROM graft_test_headers)
   foreach(plugin IN LISTS test_PLUGINS)
     add_dependencies(test-${name} graft-${plugin})
   endforeach()

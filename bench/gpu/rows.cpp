@@ -125,13 +125,11 @@ Rows gpu_rows(const Context& context, bool small) {
   add_products(context, small, rows);
   const std::vector<Layer> layers =
       small ? std::vector<Layer>{{{2, 8, 9, 9}, {8, 8, 3, 3}, 2}}
-            : std::vector<Layer>{{{16, 3, 224, 224}, {64, 3, 7, 7}, 2},
-                                 {{16, 64, 56, 56}, {64, 64, 3, 3}},
-                                 {{16, 256, 14, 14}, {256, 256, 3, 3}},
-                                 {{1, 128, 28, 28}, {128, 128, 3, 3}},
-                                 {{16, 128, 28, 28}, {256, 128, 3, 3}, 2},
-                                 {{16, 144, 56, 56}, {144, 1, 3, 3}},
-                                 {{16, 256, 14, 14}, {1024, 256, 1, 1}}};
+            : std::vector<Layer>{
+                  {{16, 3, 224, 224}, {64, 3, 7, 7}, 2},    {{16, 64, 56, 56}, {64, 64, 3, 3}},
+                  {{16, 256, 14, 14}, {256, 256, 3, 3}},    {{1, 128, 28, 28}, {128, 128, 3, 3}},
+                  {{16, 128, 28, 28}, {256, 128, 3, 3}, 2}, {{16, 144, 56, 56}, {144, 1, 3, 3}},
+                  {{16, 256, 14, 14}, {1024, 256, 1, 1}}};
   for (const Layer& layer : layers) {
     add_convolution(context, layer, without_cudnn, rows);
   }
@@ -153,9 +151,9 @@ Rows gpu_rows(const Context& context, bool small) {
   Context other = context;
   other.runtime = without_cudnn.value_or(context.runtime);
   const Rows others = training_rows(other);
-  for (std::size_t i = 0; Row & row : training_rows(context)) {
+  for (std::size_t i = 0; Row& row : training_rows(context)) {
     const Contender& alternative = others[i++].graft[0];
-    if (without_cudnn && row.name.find("CNN") != std::string::npos) {
+    if (without_cudnn && row.name.contains("CNN")) {
       row.graft.push_back({"without cuDNN", alternative.set_up});
     }
     if (!small || row.name.ends_with("batch 1")) rows.push_back(std::move(row));

@@ -53,7 +53,7 @@ int run(graft::CommandLine& line) {
   bool has_recorded = false;
   config.log = graft::LogLevel::debug;
   config.log_sink = [&](graft::LogLevel level, std::string_view text) {
-    has_recorded = has_recorded || text.find(": recorded ") != std::string_view::npos;
+    has_recorded = has_recorded || text.contains(": recorded ");
     if (level <= graft::LogLevel::warning) fmt::print("{}\n", text);
   };
   const graft::Runtime runtime(config);

@@ -1,2 +1,2 @@
 graft_add_library(abi INTERFACE)
-target_compile_features(graft_abi INTERFACE cxx_std_20)
+target_compile_features(graft_abi INTERFACE cxx_std_23)

@@ -17,10 +17,6 @@ struct Request {
   std::string origin;
 };
 
-bool contains(const std::vector<std::string>& names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 /// Each backend once. Its first mention, which is in `backends` if any is, says whether it must
 /// load.
 std::vector<Request> requests_of(const Config& config) {
@@ -28,7 +24,7 @@ std::vector<Request> requests_of(const Config& config) {
   const auto add = [&](const std::vector<std::string>& entries, const std::string& key) {
     for (const std::string& entry : entries) {
       const std::string name(detail::without_mark(entry));
-      if (std::ranges::find(requests, name, &Request::name) != requests.end()) continue;
+      if (std::ranges::contains(requests, name, &Request::name)) continue;
       requests.push_back({name, entry != name, config.origin_of(key)});
     }
   };
@@ -42,7 +38,7 @@ std::vector<Request> requests_of(const Config& config) {
 std::vector<std::string> names_of(const std::vector<detail::PluginFile>& files) {
   std::vector<std::string> names;
   for (const detail::PluginFile& file : files) {
-    if (!contains(names, file.name)) names.push_back(file.name);
+    if (!std::ranges::contains(names, file.name)) names.push_back(file.name);
   }
   return names;
 }
@@ -119,10 +115,10 @@ void Runtime::State::load(const Request& request, const std::vector<detail::Plug
 void Runtime::State::check_sections(const std::vector<std::string>& installed) const {
   std::vector<std::string> known = installed;
   for (const PluginInfo& plugin : report.plugins) {
-    if (!contains(known, plugin.name)) known.push_back(plugin.name);
+    if (!std::ranges::contains(known, plugin.name)) known.push_back(plugin.name);
   }
   for (const auto& [name, section] : report.config.plugins) {
-    if (contains(known, name)) continue;
+    if (std::ranges::contains(known, name)) continue;
     throw ConfigError(fmt::format("{0}: unknown backend \"{1}\" in [plugin.{1}]{2}",
                                   report.config.origin_of("plugin." + name), name,
                                   detail::suggest(name, known)));
@@ -160,13 +156,13 @@ void Runtime::State::check_capability_names() const {
   for (const PluginInfo& plugin : report.plugins) {
     for (const OfferedCapability& offered : plugin.capabilities) {
       const std::string_view name = capability_name(offered.id);
-      if (!contains(known, name)) known.emplace_back(name);
+      if (!std::ranges::contains(known, name)) known.emplace_back(name);
     }
   }
   // A third party's capability may be known only to a backend that is absent.
   const bool some_absent = backends.size() < report.plugins.size();
   const auto check = [&](const std::string& name, const std::string& key) {
-    if (contains(known, name) || (some_absent && name.find('.') != std::string::npos)) return;
+    if (std::ranges::contains(known, name) || (some_absent && name.contains('.'))) return;
     throw ConfigError(fmt::format("{}: unknown capability \"{}\"{}", report.config.origin_of(key),
                                   name, detail::suggest(name, known)));
   };
@@ -219,7 +215,8 @@ std::vector<Backend> Runtime::route(const CapabilityInfo& capability) const {
 
 bool Runtime::lowers(const CapabilityInfo& capability) const {
   const std::vector<std::string>& lower = report().config.lower;
-  return contains(lower, capability.name) || contains(lower, capability.family);
+  return std::ranges::contains(lower, capability.name) ||
+         std::ranges::contains(lower, capability.family);
 }
 
 void* Runtime::attachment(std::type_index type, std::shared_ptr<void> (*make)()) const {

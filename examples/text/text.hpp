@@ -13,7 +13,7 @@ struct Text {
   explicit Text(const std::filesystem::path& path) {
     graft::io::InputFile file(path);
     std::string_view rest(reinterpret_cast<const char*>(file.map().data()), file.size());
-    if (rest.find('\0') != std::string_view::npos) file.refuse("it is not text; save it as UTF-8");
+    if (rest.contains('\0')) file.refuse("it is not text; save it as UTF-8");
     if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
     std::map<std::string_view, std::int32_t> known;
     while (!rest.empty()) {

@@ -32,4 +32,4 @@ add_dependencies(graft_check graft-reference)
 # Cases are tables, read once: optimising them would only lengthen the build.
 get_target_property(generators graft_check SOURCES)
 list(FILTER generators INCLUDE REGEX "^src/cases/")
-set_source_files_properties(${generators} PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(${generators} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

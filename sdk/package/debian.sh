@@ -4,19 +4,19 @@
 # shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
 {
   build_packages=(
-    cmake g++ make ninja-build
+    make ninja-build
     libboost-program-options-dev libdlpack-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
     libprotozero-dev
   )
   data_packages=(dataset-fashion-mnist)
   test_packages=(
-    catch2 ccache clang-19 dpkg-dev file git libopenblas-dev pkgconf
+    catch2 ccache clang-22 dpkg-dev file git libopenblas-dev pkgconf
     libopenmpi-dev openmpi-bin
     libonnx-testdata libpng-dev libstb-dev
     libclblast-dev ocl-icd-opencl-dev oclgrind pocl-opencl-icd
   )
-  sanitizer_packages=(libclang-rt-19-dev llvm-19)
-  lint_packages=(clang-22 clang-format-19 clang-tidy-22 clang-tools-22 jq python3-venv shellcheck)
+  sanitizer_packages=(libclang-rt-22-dev llvm-22)
+  lint_packages=(clang-format-22 clang-tidy-22 clang-tools-22 jq python3-venv shellcheck)
 }
 
 # Installs whichever of its arguments are missing, and says which.
@@ -62,8 +62,9 @@ configure() {
 
 # build_in FOLDER TARGET... builds in that folder of build/.
 build_in() {
-  # Relative paths let ccache serve a clone in another folder.
-  CCACHE_BASEDIR=$root cmake --build "$root/build/$1" --parallel "$(nproc)" --target "${@:2}"
+  # Relative paths let ccache serve a clone in another folder. Precompiled headers need the rest.
+  CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=pch_defines,time_macros \
+    cmake --build "$root/build/$1" --parallel "$(nproc)" --target "${@:2}"
 }
 
 # build TARGET...

@@ -1,2 +1,2 @@
 graft_add_library(scalar INTERFACE)
-target_compile_features(graft_scalar INTERFACE cxx_std_20)
+target_compile_features(graft_scalar INTERFACE cxx_std_23)

@@ -14,7 +14,7 @@ git -C origin -c user.name=test -c user.email=test@example.org -c commit.gpgsign
 cp "$SOURCE/examples/first_operation/main.cpp" app
 echo 'int main() {}' >app/unrelated.cpp
 cat >app/CMakeLists.txt <<CMAKE
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(app LANGUAGES CXX)
 enable_testing()
 

@@ -10,11 +10,11 @@ for module in "$PKG_CONFIG_LIBDIR"/*.pc; do
 done
 
 read -ra flags < <(pkg-config --cflags --libs graft)
-"$CXX" -std=c++20 "$SOURCE/examples/first_operation/main.cpp" -o app "${flags[@]}"
+"$CXX" -std=c++23 "$SOURCE/examples/first_operation/main.cpp" -o app "${flags[@]}"
 expect_first_operation ./app
 
 read -ra flags < <(pkg-config --cflags --libs graft-plugin)
-"$CXX" -std=c++20 -shared -fPIC "$SOURCE/sdk/plugin/template/plugin.cpp" -o graft-mine.so \
+"$CXX" -std=c++23 -shared -fPIC "$SOURCE/sdk/plugin/template/plugin.cpp" -o graft-mine.so \
   "${flags[@]}"
 expect_self_contained graft-mine.so
 expect_first_operation GRAFT_PLUGIN_PATH="$scratch" GRAFT_BACKENDS=mine ./app

@@ -21,7 +21,7 @@ cl::Device device_of(const graft::Runtime& runtime) {
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     for (const cl::Device& device : devices) {
-      if (name.find(device.getInfo<CL_DEVICE_NAME>()) != std::string::npos) return device;
+      if (name.contains(device.getInfo<CL_DEVICE_NAME>())) return device;
     }
   }
   throw std::runtime_error("no OpenCL device is called " + name);

@@ -48,7 +48,7 @@ Answer ask(detail::Instance& backend, const AnyProblem& problem) {
       verdict.tolerance = capability.tolerance;
       return {verdict, &capability};
     }
-    if (reasons.find(message.str()) == std::string::npos) {
+    if (!reasons.contains(message.str())) {
       reasons += (reasons.empty() ? "" : "; ") + message.str();
     }
   }

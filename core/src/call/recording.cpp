@@ -145,7 +145,7 @@ class Recording::State {
       if (call.kernel.problem().operands()[i].is_written()) storage.commit(&device_, nullptr);
       if (!storage.is_constant()) continue;
       std::ranges::move(storage.blocks_in(device_), std::back_inserter(blocks_));
-      if (std::ranges::count(constants_, binding.batch) == 0) constants_.push_back(binding.batch);
+      if (!std::ranges::contains(constants_, binding.batch)) constants_.push_back(binding.batch);
     }
     return bound;
   }

@@ -80,7 +80,7 @@ class FileReader {
     const std::string name = folded(heading.substr(1, heading.size() - 2));
     const std::size_t dot = name.find('.');
     const std::string plugin = dot == std::string::npos ? "" : name.substr(dot + 1);
-    if (name.starts_with("plugin.") && !plugin.empty() && plugin.find('.') == std::string::npos) {
+    if (name.starts_with("plugin.") && !plugin.empty() && !plugin.contains('.')) {
       config_.plugins.try_emplace(plugin);
       config_.origins.try_emplace(name, origin_);
     } else if (name != "route") {
@@ -92,8 +92,7 @@ class FileReader {
   }
 
   void read_setting(std::string line) {
-    if (line.front() == '=' || line.find('=') > line.find_first_of("#;") ||
-        line.find('=') == std::string::npos) {
+    if (line.front() == '=' || line.find('=') > line.find_first_of("#;") || !line.contains('=')) {
       refuse(origin_, fmt::format(R"(expected "key = value", not "{:.60}")", line));
     }
     std::ranges::replace(line, '#', kMaskedHash);

@@ -49,7 +49,7 @@ void override_backends(const std::optional<std::string>& flag, Config& config) {
     former.insert(former.end(), route.begin(), route.end());
   }
   const auto among = [](const std::vector<std::string>& list, const std::string& name) {
-    return std::ranges::count(list, name) + std::ranges::count(list, name + "?") != 0;
+    return std::ranges::contains(list, name) || std::ranges::contains(list, name + "?");
   };
   std::erase_if(config.plugins, [&](const auto& section) {
     return among(former, section.first) && !among(config.backends, section.first);

@@ -34,7 +34,7 @@ std::vector<std::string> names(const Setting& setting) {
              fmt::format(R"("{}" is not a name; {} takes names with commas between them)", item,
                          setting.key));
     }
-    if (std::ranges::count(list, name, without_mark) != 0) {
+    if (std::ranges::contains(list, name, without_mark)) {
       refuse(setting.origin, fmt::format(R"("{}" is listed twice)", name));
     }
     list.push_back(item);

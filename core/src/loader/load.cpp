@@ -16,7 +16,7 @@ void check_setting_keys(const graft_plugin& plugin, const graft_host& host, std:
     keys.emplace_back(*key);
   }
   for (const graft_setting& setting : std::span(host.settings, host.setting_count)) {
-    if (std::ranges::find(keys, setting.key) != keys.end()) continue;
+    if (std::ranges::contains(keys, setting.key)) continue;
     throw ConfigError(
         fmt::format("{}: unknown key \"{}\" in [plugin.{}]{}", setting.origin, setting.key, name,
                     keys.empty() ? "; it has no settings" : suggest(setting.key, keys)));

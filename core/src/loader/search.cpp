@@ -27,7 +27,7 @@ std::vector<fs::path> search_folders(const Config& config) {
     std::error_code unreadable;
     fs::path resolved = fs::weakly_canonical(fs::absolute(folder), unreadable);
     if (unreadable) resolved = fs::absolute(folder);
-    if (std::ranges::find(folders, resolved) == folders.end()) folders.push_back(resolved);
+    if (!std::ranges::contains(folders, resolved)) folders.push_back(resolved);
   }
   return folders;
 }

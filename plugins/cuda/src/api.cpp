@@ -47,7 +47,7 @@ void check(cudaError_t status, std::string_view call) {
   if (status == cudaSuccess) return;
   // An application that uses CUDA too must not find our error as its own last one.
   cudaGetLastError();
-  if (std::ranges::count(kFatal, status) > 0) throw DeviceLostError(describe(status, call));
+  if (std::ranges::contains(kFatal, status)) throw DeviceLostError(describe(status, call));
   fail(describe(status, call), status == cudaErrorMemoryAllocation);
 }
 

@@ -105,7 +105,7 @@ class Child {
 
  private:
   std::optional<std::string> receive_text() {
-    while (unread_.find('\0') == std::string::npos) {
+    while (!unread_.contains('\0')) {
       pollfd readable{pipe_, POLLIN, 0};
       std::array<char, 4096> buffer{};
       const int ready = poll(&readable, 1, timeout_ms_);

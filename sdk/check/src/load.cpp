@@ -42,7 +42,7 @@ std::vector<std::string> sections_without_file(const Config& config) {
 
 bool is_listed(const Config& config, const std::string& name) {
   const auto lists = [&](const std::vector<std::string>& entries) {
-    return std::ranges::count(entries, name) + std::ranges::count(entries, name + "?") > 0;
+    return std::ranges::contains(entries, name) || std::ranges::contains(entries, name + "?");
   };
   return lists(config.backends) ||
          std::ranges::any_of(config.routes, [&](const auto& route) { return lists(route.second); });

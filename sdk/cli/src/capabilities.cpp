@@ -34,7 +34,7 @@ struct Support {
 Config with_backends_to_show(Config config) {
   if (config.origins.contains("backends")) return config;
   for (const PluginInfo& plugin : graft::check::survey(config)) {
-    const bool is_listed = std::ranges::count(config.backends, plugin.name) != 0;
+    const bool is_listed = std::ranges::contains(config.backends, plugin.name);
     if (plugin.status == PluginStatus::loaded && !is_listed) config.backends.push_back(plugin.name);
   }
   return config;
@@ -48,7 +48,7 @@ std::vector<std::string> ids_of(const std::vector<Backend>& backends) {
   }
   for (const Backend& backend : backends) {
     for (const OfferedCapability& offered : backend.info().capabilities) {
-      if (std::ranges::count(ids, offered.id) == 0) ids.push_back(offered.id);
+      if (!std::ranges::contains(ids, offered.id)) ids.push_back(offered.id);
     }
   }
   return ids;

@@ -113,7 +113,7 @@ void print_totals(const Summary& summary) {
     }
   };
   for (const auto& [id, tolerance] : summary.checked) {
-    if (std::ranges::count(summary.outcomes, id, &Outcome::capability) == 0) continue;
+    if (!std::ranges::contains(summary.outcomes, id, &Outcome::capability)) continue;
     add_row(std::string(capability_name(id)) +
                 (tolerance == 0 ? "" : fmt::format(" (declared error {})", tolerance)),
             id);

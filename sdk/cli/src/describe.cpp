@@ -54,7 +54,7 @@ std::vector<std::string> capability_names(const PluginInfo& plugin) {
   std::vector<std::string> names;
   for (const OfferedCapability& offered : plugin.capabilities) {
     const std::string_view name = capability_name(offered.id);
-    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+    if (!std::ranges::contains(names, name)) names.emplace_back(name);
   }
   return names;
 }

@@ -27,7 +27,7 @@ std::string overview() {
 int without_command(CommandLine& line) {
   const auto& command = line.argument("COMMAND", "what to do\n\n" + overview());
   line.parse();
-  const bool known = std::ranges::count(kCommands, command, word_of) != 0;
+  const bool known = std::ranges::contains(kCommands, command, word_of);
   if (known) throw UsageError(fmt::format("put the command first: graft {} [options]", command));
   throw UsageError(fmt::format("unknown command \"{}\"\n\n{}", command, overview()));
 }

@@ -18,7 +18,7 @@ std::string markdown_row(const std::vector<std::string>& row) {
     // An underscore within a word is not markup.
     if (cell.starts_with('_')) line += '\\';
     for (const char c : cell) {
-      if (kMarkup.find(c) != std::string_view::npos) line += '\\';
+      if (kMarkup.contains(c)) line += '\\';
       line += c == '\n' ? ' ' : c;
     }
     line += " |";

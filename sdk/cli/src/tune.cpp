@@ -18,7 +18,7 @@ std::vector<std::string> candidates_of(const Config& config) {
   std::vector<std::string> entries = config.backends;
   const auto add = [&](const std::string& entry) {
     const std::string name = entry.substr(0, entry.find('?'));
-    if (std::ranges::count(entries, name) + std::ranges::count(entries, name + "?") == 0)
+    if (!std::ranges::contains(entries, name) && !std::ranges::contains(entries, name + "?"))
       entries.push_back(entry);
   };
   for (const auto& [capability, route] : config.routes) {
@@ -50,8 +50,8 @@ std::string text_of_config(const std::filesystem::path& file) {
 Routing with_absent_backends(Routing routing, const Config& written) {
   const std::vector<PluginInfo> installed = graft::check::survey(written);
   for (const auto& [name, section] : written.plugins) {
-    const bool listed = std::ranges::count(routing.backends, name + "?") != 0;
-    if (!listed && std::ranges::count(installed, name, &PluginInfo::name) == 0)
+    const bool listed = std::ranges::contains(routing.backends, name + "?");
+    if (!listed && !std::ranges::contains(installed, name, &PluginInfo::name))
       routing.backends.push_back(name + "?");
   }
   return routing;

@@ -8,6 +8,7 @@
 #include <graft/graph/known.hpp>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "operations/elementwise.hpp"
@@ -130,7 +131,7 @@ Tensor reduced(const Reduce::Params& params, const Array& y, const Reals& x) {
   const auto step = [&](Real a, Real b) {
     return apply(kSteps[params.reduction - GRAFT_REDUCE_SUM], y.dtype(), {a, b}).value();
   };
-  return tensor_of({std::accumulate(x.begin() + 1, x.end(), x.front(), step)}, y);
+  return tensor_of({std::ranges::fold_left_first(x, step).value()}, y);
 }
 
 template <class C>
@@ -148,15 +149,13 @@ Tensor computed(const Array& y, std::span<const Tensor> tensors) {
     if (!rearrangement->apply(x.layout(), y.shape())) x = x.clone();
     return x.view(rearrangement->apply(x.layout(), y.shape()).value());
   }
-  std::vector<Reals> inputs;
-  std::ranges::transform(tensors, std::back_inserter(inputs), reals_of);
+  const std::vector inputs(std::from_range, tensors | std::views::transform(reals_of));
   if (const auto* map = operation_of<detail::Elementwise>(y)) return mapped(*map, y, inputs);
   if (const auto* join = operation_of<detail::Assembly>(y)) return assembled(*join, y, inputs);
   const auto* computation = operation_of<detail::Computation>(y);
   if (!computation) return {};
 
-  std::vector<Operand> operands;
-  std::ranges::transform(tensors, std::back_inserter(operands), &Tensor::operand);
+  std::vector operands(std::from_range, tensors | std::views::transform(&Tensor::operand));
   operands.emplace_back(Layout::dense(y.dtype(), y.shape()));
   const AnyProblem problem = computation->problem(std::move(operands));
   if (const auto params = params_if<Gather>(problem)) return gathered(*params, y, inputs);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <graft/graph/program.hpp>
 #include <graft/graph/watch.hpp>
+#include <ranges>
 
 namespace graft {
 namespace detail {
@@ -79,16 +80,11 @@ Arrays chained(std::span<const Array> front, std::span<const Array> back) {
 Array placeholder_like(const Array& model) { return placeholder(model.dtype(), model.shape()); }
 
 Arrays placeholders_like(std::span<const Array> models) {
-  Arrays placeholders;
-  placeholders.reserve(models.size());
-  std::ranges::transform(models, std::back_inserter(placeholders), placeholder_like);
-  return placeholders;
+  return {std::from_range, models | std::views::transform(placeholder_like)};
 }
 
 std::vector<bool> which_have_values(std::span<const Array> arrays) {
-  std::vector<bool> marked;
-  std::ranges::transform(arrays, std::back_inserter(marked), &Array::has_value);
-  return marked;
+  return {std::from_range, arrays | std::views::transform(&Array::has_value)};
 }
 
 Arrays scattered_over(std::span<const Array> arrays, const std::vector<bool>& marked) {

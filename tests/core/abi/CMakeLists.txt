@@ -8,6 +8,7 @@ foreach(header IN LISTS headers)
   target_sources(graft_abi_in_c PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
 endforeach()
 target_include_directories(graft_abi_in_c PRIVATE ${abi_folder})
+set_target_properties(graft_abi_in_c PROPERTIES C_STANDARD 99)
 target_compile_options(graft_abi_in_c PRIVATE -pedantic-errors)
 
 foreach(length shorter longer)
@@ -23,13 +24,17 @@ graft_add_test(abi
 target_compile_definitions(test-abi PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_test(NAME abi-clang COMMAND test-abi [clang])
-find_program(GRAFT_CLANG NAMES clang++-19 clang++-20 clang++-18)
+find_program(GRAFT_CLANG clang++-22)
 if(GRAFT_CLANG)
+  block(PROPAGATE CMAKE_CXX_FLAGS_INIT)
+    include(${PROJECT_SOURCE_DIR}/sdk/package/clang.cmake)
+  endblock()
   set(kit ${PROJECT_SOURCE_DIR}/sdk/plugin)
   set(source ${PROJECT_SOURCE_DIR}/examples/plugins/matmul/plugin.cpp)
   set(plugin ${PROJECT_BINARY_DIR}/test-plugins/graft-abi_clang.so)
   add_custom_command(OUTPUT ${plugin}
-    COMMAND ${GRAFT_CLANG} -std=c++20 -shared -fPIC -D_GLIBCXX_USE_CXX11_ABI=0 -D_GLIBCXX_DEBUG
+    COMMAND ${GRAFT_CLANG} ${CMAKE_CXX_FLAGS_INIT} -std=c++23 -shared -fPIC
+      -D_GLIBCXX_USE_CXX11_ABI=0 -D_GLIBCXX_DEBUG
       -I${abi_folder} -I${kit}/include -Wl,--version-script=${kit}/cmake/plugin.map
       -MD -MF abi_clang.d ${source} -o ${plugin}
     DEPENDS ${source} graft-abi_shorter
@@ -38,7 +43,7 @@ if(GRAFT_CLANG)
   add_custom_target(graft-abi_clang DEPENDS ${plugin})
   add_dependencies(test-abi graft-abi_clang)
 else()
-  message(STATUS "Graft leaves out the test abi-clang, which needs clang 18 to 20 (Debian: clang-19)")
+  message(STATUS "Graft leaves out the test abi-clang, which needs clang 22 (Debian: clang-22)")
   set_tests_properties(abi-clang PROPERTIES DISABLED ON)
 endif()
 

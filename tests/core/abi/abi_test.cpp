@@ -77,9 +77,9 @@ TEST_CASE("a table that stops short of a required field is refused by name") {
 // Hidden, because it needs clang: CTest runs it by its tag.
 TEST_CASE("a plugin from clang with another standard library ABI loads and passes", "[.clang]") {
   const std::string binary = contents_of(GRAFT_TEST_PLUGIN_DIR "/graft-abi_clang.so");
-  CHECK(binary.find("clang version") != std::string::npos);
-  CHECK(binary.find("__gnu_debug") != std::string::npos);
-  CHECK(binary.find("__cxx1112basic_string") == std::string::npos);
+  CHECK(binary.contains("clang version"));
+  CHECK(binary.contains("__gnu_debug"));
+  CHECK(!binary.contains("__cxx1112basic_string"));
 
   Config config = config_for("abi_clang");
   const check::Summary summary =

@@ -25,7 +25,7 @@ Floats squared(const Runtime& runtime, const Tensor& a, const Gemm::Params& para
 }
 
 bool has_note(cudnnBackendNumericalNote_t note) {
-  return std::ranges::count(simulation().engine_notes, note) > 0;
+  return std::ranges::contains(simulation().engine_notes, note);
 }
 
 /// A layer of a real network, which is planned and never computed.

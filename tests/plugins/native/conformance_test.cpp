@@ -49,8 +49,8 @@ TEST_CASE("native conforms to the reference", "[.][each_target]") {
       check::run({.plugin = "native", .config = *config, .more_trials = add_native_trials});
   for (const check::Outcome& outcome : summary.outcomes) {
     // Arithmetic on halves is all that native may decline.
-    const bool declined = outcome.status == check::Status::declined &&
-                          outcome.name.find("float16") == std::string::npos;
+    const bool declined =
+        outcome.status == check::Status::declined && !outcome.name.contains("float16");
     if (declined || outcome.status == check::Status::failed) {
       FAIL_CHECK(outcome.name << ": " << outcome.problem << ": " << outcome.detail);
     }

@@ -15,7 +15,7 @@ target_compile_definitions(test-graph PRIVATE GRAFT_PLUGIN_DIR="$<TARGET_FILE_DI
 
 # Passes if the expression does not compile, with these words.
 function(graft_add_mismatch name expression words)
-  add_test(NAME typed-${name} COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+  add_test(NAME typed-${name} COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -fsyntax-only
     "-I$<JOIN:$<TARGET_PROPERTY:graft_graph,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
     "-DMISMATCH=${expression}" ${CMAKE_CURRENT_SOURCE_DIR}/mismatches.cpp)
   set_tests_properties(typed-${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${words}")

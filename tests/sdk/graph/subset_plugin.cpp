@@ -23,7 +23,7 @@ class Subset : public graft::plugin::Backend {
     const std::string wanted = as_word(host.setting("only").value().value);
     for (const graft_capability* capability :
          std::span(whole_->capabilities, whole_->capability_count)) {
-      if (wanted.find(as_word(graft::capability_name(capability->id))) != std::string::npos) {
+      if (wanted.contains(as_word(graft::capability_name(capability->id)))) {
         capabilities.push_back(*capability);
       }
     }

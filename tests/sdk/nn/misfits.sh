@@ -3,7 +3,7 @@
 # and the shapes.
 set -euo pipefail
 
-errors=$("$@" -std=c++20 -fsyntax-only -DMISFITS "$(dirname "$0")/misfits.cpp" 2>&1 |
+errors=$("$@" -std=c++23 -fsyntax-only -DMISFITS "$(dirname "$0")/misfits.cpp" 2>&1 |
   grep 'error: ' | sed 's/graft::nn::typed:://g; s/Because:://g; s/> >/>>/g' || true)
 echo "$errors"
 expected=(

@@ -210,7 +210,7 @@ TEST_CASE("each parameter and its moments are updated in one pass, where they li
   const Program program = trainer.program({x, ones({x.extent(0), 2})});
   std::vector<std::int64_t> selects;
   for (const StepInfo& step : program.steps()) {
-    if (std::ranges::count(step.operations, "sqrt") == 0) continue;
+    if (!std::ranges::contains(step.operations, "sqrt")) continue;
     selects.push_back(std::ranges::count(step.operations, "where"));
     CHECK_THAT(step.operands, !ContainsSubstring("strides [1,5]"));
   }

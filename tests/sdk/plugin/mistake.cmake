@@ -4,7 +4,7 @@ struct Mine : graft::plugin::Implements<graft::Relu> { ${MEMBERS} };
 GRAFT_PLUGIN(\"mine\", \"1\", Mine)
 ")
 execute_process(
-  COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${COMPILER} -std=c++20 -fsyntax-only
+  COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${COMPILER} -std=c++23 -fsyntax-only
     -I${ROOT}/core/abi/include -I${ROOT}/sdk/plugin/include ${NAME}.cpp
   ERROR_VARIABLE output)
 

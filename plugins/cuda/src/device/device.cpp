@@ -42,7 +42,7 @@ Device read_device(int ordinal) {
   device.ordinal = ordinal;
   device.architecture = 10 * facts.major + facts.minor;
   const std::vector<int> known = architectures_of_nvrtc();
-  if (std::ranges::count(known, device.architecture) == 0) {
+  if (!std::ranges::contains(known, device.architecture)) {
     device.obstacle =
         fmt::format("is sm_{}, which this NVRTC does not compile for: it knows sm_{} to sm_{}",
                     device.architecture, known.front(), known.back());

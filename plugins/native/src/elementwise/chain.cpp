@@ -132,7 +132,7 @@ class Linker {
       return tiling_.stride(tiling_.rank() - 1, location) == 0;
     }
     return schedule_.locations[location].kind == Location::Kind::constant ||
-           std::ranges::count(schedule_.once, location, &Action::result) > 0;
+           std::ranges::contains(schedule_.once, location, &Action::result);
   }
 
   Link link_of(std::size_t i) const {

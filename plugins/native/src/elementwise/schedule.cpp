@@ -185,7 +185,7 @@ class Scheduler {
     const auto replaces_it = [&](const Operand& operand) {
       return ((operand.aliases >> values_[value].stream) & 1) != 0;
     };
-    return std::ranges::count(outputs_, value) > 0 &&
+    return std::ranges::contains(outputs_, value) &&
            std::ranges::any_of(operands_.last(stored_), replaces_it);
   }
 

@@ -101,6 +101,7 @@ void TapSweep::run_block(Box box, Index block) const {
 
 /// `part` is the target's along this axis.
 void TapSweep::visit_taps(const Box& box, std::size_t axis, Range part) const {
+  [[assume(axis < GRAFT_MAX_SPATIAL_RANK)]];
   const Dimension& d = dimensions_[axis];
   const Range inputs = target_ == kImage ? part : Range{0, d.input};
   const Range among = target_ == kImage ? Range{0, d.positions} : part;

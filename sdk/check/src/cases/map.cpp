@@ -59,8 +59,8 @@ std::vector<Sweep> special_sweeps(Opcode opcode) {
 }
 
 std::vector<Sweep> sweeps_for(const OpcodeInfo& info) {
-  std::vector<Sweep> sweeps =
-      info.ulps > 0 ? elementary_sweeps() : std::vector<Sweep>{{"", Values::edges(), kPairs + 500}};
+  std::vector<Sweep> sweeps{{"", Values::edges(), kPairs + 500}};
+  if (info.ulps > 0) sweeps = elementary_sweeps();
   // The limits of an angle are multiples of pi, which have to be rounded.
   if (info.opcode == Opcode::atan2) sweeps.front().is_exact = false;
   std::ranges::move(special_sweeps(info.opcode), std::back_inserter(sweeps));

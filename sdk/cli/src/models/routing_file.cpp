@@ -39,7 +39,7 @@ std::string key_of(std::string_view line) {
 
 /// The syntax has no escapes, so it takes whichever quote the value lacks.
 std::string in_quotes(const std::string& value) {
-  const char quote = value.find('"') == std::string::npos ? '"' : '\'';
+  const char quote = value.contains('"') ? '\'' : '"';
   if (value.find_first_of({quote, '\n', '\r'}) != std::string::npos) {
     throw Error(fmt::format("a config file cannot hold the value {}", value));
   }
@@ -77,7 +77,7 @@ std::string to_string(const Routing& routing) {
 std::string with_routing(std::string_view text, const Routing& routing,
                          const std::vector<std::string>& comments) {
   const std::string_view start = text.starts_with(kByteOrderMark) ? kByteOrderMark : "";
-  const std::string_view ending = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+  const std::string_view ending = text.contains("\r\n") ? "\r\n" : "\n";
   auto [top, routes] = lines_for(routing, comments, ending);
   std::string result;
   std::string section;

@@ -139,7 +139,7 @@ class LoopPlanner {
   void add_carry(TermId carry) {
     const TermId next = graph_.results[carry];
     const auto is_wanted = [&](TermId id) {
-      return std::ranges::count(stacked_, id) != 0 && !histories_.contains(id);
+      return std::ranges::contains(stacked_, id) && !histories_.contains(id);
     };
     const bool keeps_all = shares_rows_ && (is_wanted(carry) || is_wanted(next));
     const std::int64_t steps = loop_.length;

@@ -21,7 +21,7 @@ struct State {
 
 template <class T>
 bool add_once(std::vector<T>& list, const T& value) {
-  if (std::ranges::find(list, value) != list.end()) return false;
+  if (std::ranges::contains(list, value)) return false;
   list.push_back(value);
   return true;
 }

@@ -67,7 +67,7 @@ class Matcher {
 }  // namespace
 
 void reuse_donated(Plan& plan, const std::vector<bool>& is_donated) {
-  if (std::ranges::count(is_donated, true) == 0) return;
+  if (!std::ranges::contains(is_donated, true)) return;
   Matcher matcher(plan, is_donated);
   // In place is the better match, since the memory is then in the cache.
   matcher.match(&Matcher::works_in_place);

@@ -106,7 +106,7 @@ class Fuser {
     std::erase(frontier.inputs, id);
     for (const TermId input : graph_.terms[id].inputs) {
       std::vector<TermId>& list = facts_[input].literal ? frontier.literals : frontier.inputs;
-      if (std::ranges::find(list, input) == list.end()) list.push_back(input);
+      if (!std::ranges::contains(list, input)) list.push_back(input);
     }
     frontier.length += facts_[id].map_length;
     return frontier;
@@ -205,7 +205,7 @@ std::optional<Group> as_epilogue(const Runtime& runtime, const Graph& graph, con
   const AnyProblem problem = plain_problem_of(graph, fused);
   const std::vector<Backend> route = runtime.route(problem.capability());
   const bool agreed = !runtime.lowers(problem.capability()) &&
-                      std::ranges::find(route, *last.backend) != route.end() &&
+                      std::ranges::contains(route, *last.backend) &&
                       last.backend->query(problem).accepted;
   return agreed ? std::optional(fused) : std::nullopt;
 }

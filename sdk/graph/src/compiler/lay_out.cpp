@@ -223,11 +223,10 @@ class Planner {
     for (const TermId member : group.members) {
       const Term& term = graph_.terms[member];
       step.operations.push_back(term.operation->name());
-      if (term.label && std::ranges::count(step.labels, *term.label) == 0)
+      if (term.label && !std::ranges::contains(step.labels, *term.label))
         step.labels.push_back(*term.label);
       for (const Declined& declined : term.declined) {
-        if (std::ranges::find(step.declined, declined) == step.declined.end())
-          step.declined.push_back(declined);
+        if (!std::ranges::contains(step.declined, declined)) step.declined.push_back(declined);
       }
     }
   }

@@ -15,9 +15,8 @@ using Versions = std::vector<Version>;
 
 void want(Versions& versions, std::string_view backend) {
   if (versions.size() == 1 && versions[0].backend.empty()) versions.clear();
-  const bool served =
-      backend.empty() ? !versions.empty()
-                      : std::ranges::find(versions, backend, &Version::backend) != versions.end();
+  const bool served = backend.empty() ? !versions.empty()
+                                      : std::ranges::contains(versions, backend, &Version::backend);
   if (!served) versions.push_back({backend});
 }
 

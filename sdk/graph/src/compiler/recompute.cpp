@@ -31,7 +31,7 @@ bool is_cheap(const Graph& graph, const Group& group) {
          std::ranges::all_of(group.members,
                              [&](TermId id) { return is_arithmetic(graph.terms[id]); }) &&
          std::ranges::count_if(group.inputs, fills_its_shape) == 1 &&
-         std::ranges::count(graph.results, group.outputs[0]) == 0;
+         !std::ranges::contains(graph.results, group.outputs[0]);
 }
 
 /// The reader with the cheap group's members as its own, if it can take them.

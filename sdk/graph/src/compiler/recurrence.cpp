@@ -95,7 +95,7 @@ class Recogniser {
   }
 
   void note_read(TermId id) {
-    if (!sequences_.contains(id) || std::ranges::count(read_, id) != 0) return;
+    if (!sequences_.contains(id) || std::ranges::contains(read_, id)) return;
     read_.push_back(id);
     operands_.push_back(sequences_.at(id));
   }

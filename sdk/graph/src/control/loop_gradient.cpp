@@ -89,7 +89,7 @@ class Backward {
     const auto carry_if = [&](const auto& has_cotangent) {
       const std::size_t known = carried_.size();
       for (std::size_t carry = 0; carry < loop_.carries; ++carry) {
-        if (!active[carry] || std::ranges::count(carried_, carry) != 0 || !has_cotangent(carry))
+        if (!active[carry] || std::ranges::contains(carried_, carry) || !has_cotangent(carry))
           continue;
         carried_.push_back(carry);
         const Array initial = or_zeros(last_[carry].total(), inputs_[carry]);

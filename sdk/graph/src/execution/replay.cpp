@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graft/graph/watch.hpp>
+#include <ranges>
 
 namespace graft::detail {
 namespace {
@@ -59,8 +60,8 @@ Tensor zeros_laid_out(const Layout& layout) {
 
 /// Runs the routine once on stand-ins, to see which calls it makes.
 Recording record(const Routine& routine, Frame& frame, const std::vector<Donation>& donations) {
-  std::vector<Tensor> inputs;
-  std::ranges::transform(routine.argument_layouts(), std::back_inserter(inputs), zeros_laid_out);
+  std::vector inputs(std::from_range,
+                     routine.argument_layouts() | std::views::transform(zeros_laid_out));
   std::vector<Tensor> outputs(routine.result_layouts().begin(), routine.result_layouts().end());
   for (const auto [argument, result] : donations) {
     outputs[result] = inputs[argument];

@@ -152,9 +152,8 @@ Array pad(const Array& x, const Dims& before, const Dims& after, Number value) {
     place.push_back({static_cast<std::int64_t>(axis), {before[axis], before[axis] + shape[axis]}});
     shape[axis] += before[axis] + after[axis];
   }
-  return shape == x.shape()
-             ? x
-             : detail::assemble({{full(shape, value, x.dtype()), {}}, {x, place}}, shape);
+  if (shape == x.shape()) return x;
+  return detail::assemble({{full(shape, value, x.dtype()), {}}, {x, place}}, shape);
 }
 
 }  // namespace graft

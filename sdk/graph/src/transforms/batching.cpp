@@ -64,7 +64,7 @@ Batched batched_graph(std::span<const Array> outputs, std::span<const Array> sou
     const Array& array = region[i];
     if (batch.arrays[i].has_value()) continue;  // A result, which came with the others.
     Batched inputs = picked(region, batch, array.node().inputs);
-    if (std::ranges::count(inputs.varies, true) == 0) {
+    if (!std::ranges::contains(inputs.varies, true)) {
       batch.arrays[i] = with_inputs(array, std::move(inputs.arrays));
     } else if (const Compound* compound = compound_of(array)) {
       const Arrays& results = region.results_of(array);

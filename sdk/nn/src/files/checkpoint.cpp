@@ -54,7 +54,7 @@ void store(const Trainer& trainer, const std::string& prefix, io::TensorFile& co
   }
 }
 
-const std::string& text_of(const StoredArrays& stored, const std::string& key) {
+std::string text_of(const StoredArrays& stored, const std::string& key) {
   const auto found = stored.metadata().find(key);
   if (found == stored.metadata().end()) {
     stored.refuse(fmt::format("its metadata lacks \"{}\"; {}", key, kRemedy));
@@ -63,7 +63,7 @@ const std::string& text_of(const StoredArrays& stored, const std::string& key) {
 }
 
 std::uint64_t number_of(const StoredArrays& stored, const std::string& key, std::uint64_t limit) {
-  const std::string& text = text_of(stored, key);
+  const std::string text = text_of(stored, key);
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || value > limit) {
@@ -73,7 +73,7 @@ std::uint64_t number_of(const StoredArrays& stored, const std::string& key, std:
 }
 
 TrainingState recall(const Trainer& trainer, const std::string& prefix, StoredArrays& stored) {
-  const std::string& optimizer = text_of(stored, prefix + "optimizer");
+  const std::string optimizer = text_of(stored, prefix + "optimizer");
   if (optimizer != trainer.optimizer().name) {
     stored.refuse(fmt::format("it was trained with {}, not {}; {}", optimizer,
                               trainer.optimizer().name, kRemedy));
@@ -97,7 +97,7 @@ void expect_version(const StoredArrays& stored) {
     stored.refuse(
         fmt::format("it holds no training state, so only load_weights can read it; {}", kRemedy));
   }
-  if (const std::string& version = text_of(stored, detail::kVersionKey); version != kVersion) {
+  if (const std::string version = text_of(stored, detail::kVersionKey); version != kVersion) {
     stored.refuse(fmt::format("its format has version {}, and this Graft reads {}; use a newer one",
                               version, kVersion));
   }

@@ -1,5 +1,5 @@
 // Operators on each element: arithmetic, elementary functions, comparisons, logic and casts.
-#include <numeric>
+#include <algorithm>
 
 #include "operators/table.hpp"
 
@@ -15,7 +15,7 @@ Array unary(const Node& node) {
 template <Array (*Function)(const ArrayOrNumber&, const ArrayOrNumber&)>
 Array combine(const Node& node) {
   const std::vector<Array> inputs = node.arrays();
-  return std::accumulate(inputs.begin() + 1, inputs.end(), inputs[0], Function);
+  return std::ranges::fold_left_first(inputs, Function).value();
 }
 
 Array average(const Node& node) { return combine<(operator+)>(node) / node.arrays().size(); }

@@ -15,7 +15,7 @@ struct Term {
   Array array;
   std::string labels;
 
-  bool has(char label) const { return labels.find(label) != std::string::npos; }
+  bool has(char label) const { return labels.contains(label); }
   std::int64_t axis(char label) const { return static_cast<std::int64_t>(labels.find(label)); }
   std::int64_t extent(char label) const { return array.extent(axis(label)); }
 
@@ -36,15 +36,11 @@ struct Term {
   }
 };
 
-bool contains(std::string_view labels, char label) {
-  return labels.find(label) != std::string_view::npos;
-}
-
 std::string with_dots(std::string labels, std::size_t count) {
   expect(count <= kDots.size(), "a term of the equation has more labels than its input has axes");
   const std::size_t at = labels.find("...");
   if (at != std::string::npos) labels.replace(at, 3, kDots.substr(kDots.size() - count));
-  expect(!contains(labels, '.'), "a term of the equation has stray dots");
+  expect(!labels.contains('.'), "a term of the equation has stray dots");
   return labels;
 }
 
@@ -65,9 +61,9 @@ Term without_repeats(Term term) {
 Term summed_down(Term term, std::string_view kept) {
   Axes axes;
   for (const char label : term.labels) {
-    if (!contains(kept, label)) axes.push_back(term.axis(label));
+    if (!kept.contains(label)) axes.push_back(term.axis(label));
   }
-  std::erase_if(term.labels, [&](char label) { return !contains(kept, label); });
+  std::erase_if(term.labels, [&](char label) { return !kept.contains(label); });
   return {cast(sum(term.array, axes), term.array.dtype()), term.labels};
 }
 
@@ -88,7 +84,7 @@ Term contracted(const Term& left, const Term& right, const std::string& needed) 
   std::string inner;
   std::string columns = b.labels;
   for (const char label : a.labels) {
-    std::string& shared = contains(needed, label) ? batch : inner;
+    std::string& shared = needed.contains(label) ? batch : inner;
     (b.has(label) ? shared : rows) += label;
     std::erase(columns, label);
   }

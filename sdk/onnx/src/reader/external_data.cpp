@@ -15,8 +15,7 @@ std::filesystem::path ExternalData::resolve(std::string_view location) const {
     throw Malformed(fmt::format("its external data {} {}", in_quotes(location), cause));
   };
   if (folder_.empty()) refuse("needs the model's folder; pass that too");
-  if (location.empty() || location.find('\0') != std::string_view::npos)
-    refuse("is no name for a file");
+  if (location.empty() || location.contains('\0')) refuse("is no name for a file");
   const std::filesystem::path given = std::filesystem::path(location).lexically_normal();
   if (given.is_absolute() || *given.begin() == "..") refuse("lies outside the model's folder");
 

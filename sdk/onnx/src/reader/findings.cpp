@@ -43,7 +43,7 @@ void Findings::check_node(NodeRecord& node, std::string_view domain) {
     return;
   }
   if (node.opset < 7 && node.standard->choices_for("is_test") &&
-      std::ranges::count(node.attributes, "is_test", &Attribute::name) == 0) {
+      !std::ranges::contains(node.attributes, "is_test", &Attribute::name)) {
     add(fmt::format("{} with is_test = 0, its default before opset 7", node.type));
   }
   check_counts(node);
@@ -68,13 +68,13 @@ void Findings::check_attribute(const NodeRecord& node, const Attribute& attribut
     throw Malformed(fmt::format("{} has the attribute {} twice", title_of(node), attribute.name));
   }
   const auto check_choice = [&](const std::string& value) {
-    if (choices->empty() || std::ranges::count(*choices, value) != 0) return;
+    if (choices->empty() || std::ranges::contains(*choices, value)) return;
     add(fmt::format("{} with {} = {}", standard.name, attribute.name, printable(value)));
   };
   std::ranges::for_each(attribute.texts, check_choice);
   for (const std::int64_t value : attribute.integers) {
     check_choice(std::to_string(value));
-    if (value != 0 && std::ranges::count(kTypeAttributes, attribute.name) != 0) check_type(value);
+    if (value != 0 && std::ranges::contains(kTypeAttributes, attribute.name)) check_type(value);
   }
 }
 

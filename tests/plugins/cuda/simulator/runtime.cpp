@@ -237,7 +237,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code,
   const cudaError_t status = entered([&] {
     expect_context();
     const int architecture = simulation().gpus.at(current_device()).architecture;
-    expect(text.find(".target sm_" + std::to_string(architecture)) != std::string::npos,
+    expect(text.contains(".target sm_" + std::to_string(architecture)),
            "the code is for another architecture");
     module = std::make_shared<const ptx::Module>(ptx::parse(text));
   });
@@ -271,6 +271,12 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     stream->enqueue([kernel, launch] { ptx::run(*kernel.module, launch, view_of); },
                     &simulation().launches);
   });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                void** parameters) {
+  return cudaLaunchKernel(function, config->gridDim, config->blockDim, parameters,
+                          config->dynamicSmemBytes, config->stream);
 }
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,7 +1,7 @@
 #pragma once
 
-#if __cplusplus < 202002L
-#error "Graft needs C++20: compile with -std=c++20"
+#if __cplusplus < 202302L
+#error "Graft needs C++23: compile with -std=c++23"
 #endif
 
 #include <graft/abi/types.h>

@@ -10,15 +10,9 @@ struct Float16 {
   std::uint16_t bits;
 
   Float16() = default;
-  explicit Float16(float value) : bits(std::bit_cast<std::uint16_t>(static_cast<Native>(value))) {}
-  explicit operator float() const { return static_cast<float>(std::bit_cast<Native>(bits)); }
-
- private:
-#ifdef __aarch64__
-  using Native = __fp16;  // g++ 12 has no _Float16 there.
-#else
-  using Native = _Float16;
-#endif
+  explicit Float16(float value)
+      : bits(std::bit_cast<std::uint16_t>(static_cast<_Float16>(value))) {}
+  explicit operator float() const { return static_cast<float>(std::bit_cast<_Float16>(bits)); }
 };
 
 /// The upper half of a float, for storage: arithmetic on it is float's.

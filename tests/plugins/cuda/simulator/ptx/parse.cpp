@@ -132,7 +132,7 @@ class Parser {
       for (next(); peek() != ";" && peek() != "<"; accept(",")) {
         registers_.back()[next()] = module_.register_count++;
       }
-    } else if (!peek().starts_with('.')) {
+    } else if (!peek().starts_with('.') && !peek().starts_with("griddepcontrol")) {
       module_.code.push_back(instruction());
     }
     skip_past(";");
@@ -220,7 +220,7 @@ class Parser {
     if (name == "%tid.x") return thread_number;
     if (name == "%ctaid.x") return block_number;
     if (name == "%ntid.x") return block_size;
-    if (name.find('.') != std::string::npos) throw Error("the interpreter lacks " + name);
+    if (name.contains('.')) throw Error("the interpreter lacks " + name);
     for (const auto& scope : std::views::reverse(registers_)) {
       if (scope.contains(name)) return scope.at(name);
     }
@@ -261,7 +261,7 @@ Opcode::Opcode(std::string text) : text_(std::move(text)) {
 }
 
 bool Opcode::has(std::string_view modifier) const {
-  return std::ranges::count(parts_, modifier) > 0;
+  return std::ranges::contains(parts_, modifier);
 }
 
 Module parse(const std::string& text) { return Parser(text).module(); }
