@@ -27,6 +27,14 @@ target_link_libraries(app PRIVATE graft::core)
 add_executable(unrelated unrelated.cpp)
 CMAKE
 cmake -S app -B app/build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+expect_in "$(ctest --test-dir app/build --show-only)" "Total Tests: 0"
+grep -qx 'CMAKE_BUILD_TYPE:STRING=' app/build/CMakeCache.txt || fail "the build type has changed"
+command=$(grep '"command".*unrelated' app/build/compile_commands.json)
+[[ $(tr -s ' ' <<<"$command") == *"\"$CXX -o "* ]] || fail "flags leak into $command"
+expect_in "$(grep '"command".*tensor\.cpp' app/build/compile_commands.json)" " -O3 "
+
+# Unoptimised, it compiles in much less time.
+cmake -S app -B app/build -DCMAKE_BUILD_TYPE=None
 cmake --build app/build --parallel "$(nproc)" --target app
 expect_first_operation app/build/app
 
@@ -34,7 +42,3 @@ cmake --build app/build --parallel "$(nproc)"
 built=$(find app/build/_deps/graft-build -type f \( -name '*.a' -o -executable \) \
   -not -path '*/CMakeFiles/*' -printf '%P\n' | sort | xargs)
 [[ $built =~ ^lib/graft/graft-native.so\ lib/libgraft_core.so[.0-9]*$ ]] || fail "it built $built"
-expect_in "$(ctest --test-dir app/build --show-only)" "Total Tests: 0"
-grep -qx 'CMAKE_BUILD_TYPE:STRING=' app/build/CMakeCache.txt || fail "the build type has changed"
-command=$(grep '"command".*unrelated' app/build/compile_commands.json)
-[[ $(tr -s ' ' <<<"$command") == *"\"$CXX -o "* ]] || fail "flags leak into $command"
