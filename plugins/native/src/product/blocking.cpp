@@ -193,6 +193,8 @@ void Blocking::lead_stream(const Mapping& mapping, const FloatRoutines& floats,
   // In place, it is a later tile whose rows are that far ahead.
   stream_lead =
       mapping.packs_b ? lead : divide_up(lead, b_panel) * mapping.tile_columns * floats.lanes;
+  // The tiles fetch for themselves and read b once, so small blocks would only add calls.
+  block_tiles = std::min(tile_count, kMaxVectors / mapping.tile_columns);
 }
 
 void Blocking::share_out(const Mapping& mapping, const Contraction& contraction,
