@@ -62,7 +62,11 @@ target_compile_options(graft-native PRIVATE -fno-tree-slp-vectorize)
 set_source_files_properties(src/elementwise/plain_loops.cpp src/simd/instructions.cpp
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # These loops are vectorised and unrolled as written. More of that only doubles their size.
-set_source_files_properties(src/simd/rows/target.cpp
+set_source_files_properties(src/simd/chain.cpp src/simd/rows/target.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# These only choose and prepare kernels.
+set_source_files_properties(src/plugin.cpp src/streams/offers.cpp src/product/mapping.cpp
+  src/elementwise/expression.cpp src/elementwise/schedule.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Optimised builds use only Highway's headers, and loading its library takes 5 ms.
 target_link_options(graft-native PRIVATE LINKER:--as-needed)
@@ -88,6 +92,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # takes slots from the multiplications. CPUs that cannot prefetch for writing ignore the request.
   set_source_files_properties(src/simd/target.cpp src/simd/image/target.cpp
     PROPERTIES COMPILE_OPTIONS "-mtune=skylake-avx512;-mprfchw")
+  # On AVX2, tanh's unrolled loop is a sixth slower unless its vectors' chains are interleaved.
+  set_property(SOURCE src/simd/instructions.cpp APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,graft_native_avx2>>:-fschedule-insns;-fsched-pressure>")
   graft_native_target(Sse4 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_SSE4)
   graft_native_target(Avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
   graft_native_target(Avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)

@@ -26,7 +26,9 @@ class Stretch {
       stretch.count_ = width - column;
       for (const Link* link = first; link != end; ++link) {
         if (link->loads) stretch.load_held(*link, link->held);
+        stretch.pin();
         stretch.compute(*link);
+        stretch.pin();
         if (link->use != Link::Use::none) stretch.use_held(*link);
       }
     }
@@ -38,6 +40,15 @@ class Stretch {
     GRAFT_UNROLL
     for (Vector<T>& vector : held_) {
       vector = splat<T>(0);
+    }
+  }
+
+  /// GCC would otherwise give AVX2's few registers to constants, and keep these vectors in memory.
+  HWY_INLINE void pin() {
+    if constexpr (HWY_TARGET != HWY_AVX2) return;
+    GRAFT_UNROLL
+    for (Vector<T>& vector : held_) {
+      vector = in_register(vector);
     }
   }
 

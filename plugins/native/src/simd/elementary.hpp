@@ -4,7 +4,7 @@
 #include <bit>
 #include <numbers>
 
-#include "simd/lanes.hpp"
+#include "simd/addresses.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graft::native::HWY_NAMESPACE {
@@ -95,7 +95,7 @@ class Elementary {
     // Past this the result is zero or infinite.
     constexpr T kLimit = (kBias + kFractionBits + 2) * std::numbers::ln2_v<T>;
     const Split x_split = split(clamp(x, -kLimit, kLimit));
-    const V near_one = MulAdd(polynomial(x_split.rest, C::kExp), x_split.rest, splat<T>(1));
+    const V near_one = MulAdd(polynomial<C::kExp>(x_split.rest), x_split.rest, splat<T>(1));
     if constexpr (kScales) return scaled(near_one, x_split.exponent);
     // Two factors of half the exponent each reach the subnormals and infinity.
     const V first = MulAdd(x_split.exponent, splat<T>(0.5), splat(kRounder));
@@ -106,7 +106,7 @@ class Elementary {
   /// For x of at most zero. A result that would be subnormal may be zero, which is much quicker.
   static HWY_INLINE V decay(V x) {
     const Split x_split = split(at_least(splat(-kBias * std::numbers::ln2_v<T>), x));
-    const V near_one = MulAdd(polynomial(x_split.rest, C::kExp), x_split.rest, splat<T>(1));
+    const V near_one = MulAdd(polynomial<C::kExp>(x_split.rest), x_split.rest, splat<T>(1));
     return Mul(near_one, power_of_two(x_split.rounded));
   }
 
@@ -121,7 +121,7 @@ class Elementary {
     const V rest =
         NegMulAdd(exponent, splat(C::kLn2Low), NegMulSub(exponent, splat(C::kLn2High), near));
     const V one = splat<T>(1);
-    const V near_one = MulAdd(polynomial(rest, C::kShortExp), rest, one);
+    const V near_one = MulAdd(polynomial<C::kShortExp>(rest), rest, one);
     return Div(one, MulAdd(near_one, power_of_two(rounded), one));
   }
 
@@ -144,7 +144,7 @@ class Elementary {
     // ln 2 needs no second part: the curve flattens faster than that part's multiple grows.
     const V rest = NegMulAdd(Sub(rounded, splat(kRounder)), splat(kHalfLn2), near);
     const V scale = power_of_two(rounded);
-    const V less_one = MulSub(Mul(scale, rest), polynomial(rest, kTerms), Sub(splat<T>(1), scale));
+    const V less_one = MulSub(Mul(scale, rest), polynomial<kTerms>(rest), Sub(splat<T>(1), scale));
     return Div(less_one, Add(less_one, splat<T>(2)));
   }
 
@@ -194,26 +194,49 @@ class Elementary {
     return {rounded, exponent, NegMulAdd(exponent, splat(C::kLn2Low), rest)};
   }
 
+  /// AVX2 cannot broadcast an operand, and has too few registers for a long polynomial's terms. So
+  /// they lie in memory as whole vectors, at an address that GCC cannot see through to broadcast
+  /// them.
+  template <std::array kTerms>
+  struct Terms {
+    static constexpr bool kInMemory = HWY_TARGET == HWY_AVX2 && kTerms.size() > 6;
+    alignas(sizeof(V)) static constexpr auto kWhole = [] {
+      std::array<T, kTerms.size() * kLanes<T>> whole{};
+      for (std::size_t i = 0; i < whole.size(); ++i) {
+        whole[i] = kTerms[i / kLanes<T>];
+      }
+      return whole;
+    }();
+    const T* whole;
+
+    HWY_INLINE Terms() : whole(kInMemory ? opaque(kWhole.data()) : nullptr) {}
+
+    HWY_INLINE V operator[](std::size_t i) const {
+      return kInMemory ? load(whole + i * kLanes<T>) : splat(kTerms[i]);
+    }
+  };
+
   /// Horner's rule on every `kStep`-th term from `kFirst` on.
-  template <std::size_t kFirst, std::size_t kStep, std::size_t N>
-  static HWY_INLINE V horner(V x, const std::array<T, N>& terms) {
-    if constexpr (kFirst + kStep >= N) {
-      return splat(terms[kFirst]);
+  template <std::size_t kFirst, std::size_t kStep, std::array kTerms>
+  static HWY_INLINE V horner(V x, const Terms<kTerms>& terms) {
+    if constexpr (kFirst + kStep >= kTerms.size()) {
+      return terms[kFirst];
     } else {
-      return MulAdd(horner<kFirst + kStep, kStep>(x, terms), x, splat(terms[kFirst]));
+      return MulAdd(horner<kFirst + kStep, kStep>(x, terms), x, terms[kFirst]);
     }
   }
 
-  template <std::size_t N>
-  static HWY_INLINE V polynomial(V x, const std::array<T, N>& terms) {
+  template <std::array kTerms>
+  static HWY_INLINE V polynomial(V x) {
     // The CPU cannot look past a longer chain, so odd and even terms then form one each.
     constexpr std::size_t kLongestChain = 10;
-    if constexpr (N <= kLongestChain) {
+    const Terms<kTerms> terms;
+    if constexpr (kTerms.size() <= kLongestChain) {
       return horner<0, 1>(x, terms);
     } else {
       const V square = Mul(x, x);
       const V rest = MulAdd(horner<2, 2>(square, terms), x, horner<1, 2>(square, terms));
-      return MulAdd(rest, x, splat(terms[0]));
+      return MulAdd(rest, x, terms[0]);
     }
   }
 
@@ -230,7 +253,7 @@ class Elementary {
     const V power = real(Add(bits(look_up(Tables::kEighths.data(), rounded)),
                              ShiftLeft<kFractionBits - 3>(bits(rounded))));
     const V one = splat<T>(1);
-    return Div(one, MulAdd(polynomial(rest, Tables::kExp), power, one));
+    return Div(one, MulAdd(polynomial<Tables::kExp>(rest), power, one));
   }
 
   /// tanh(a + r) = (tanh(a) q + r) / (q + tanh(a) r), where q = r / tanh(r).
@@ -240,7 +263,7 @@ class Elementary {
     const V rounded = MulAdd(size, splat(1 / kStep), splat(kIntegers));
     const V rest = NegMulAdd(Sub(rounded, splat(kIntegers)), splat(kStep), size);
     const V known = look_up(Tables::kTanh.data(), rounded);
-    const V q = polynomial(Mul(rest, rest), Tables::kCotangent);
+    const V q = polynomial<Tables::kCotangent>(Mul(rest, rest));
     return CopySignToAbs(Div(MulAdd(known, q, rest), MulAdd(known, rest, q)), x);
   }
 
@@ -248,7 +271,7 @@ class Elementary {
   static HWY_INLINE V exp_less_one(V x) {
     const Split x_split = split(x);
     const V scale = power_of_two(x_split.rounded);
-    return MulSub(Mul(scale, x_split.rest), polynomial(x_split.rest, C::kExp),
+    return MulSub(Mul(scale, x_split.rest), polynomial<C::kExp>(x_split.rest),
                   Sub(splat<T>(1), scale));
   }
 
@@ -267,7 +290,7 @@ class Elementary {
     const V f = Sub(x.m, splat<T>(1));
     const V s = Div(f, Add(x.m, splat<T>(1)));
     const V square = Mul(s, s);
-    const V near_one = NegMulAdd(s, NegMulAdd(polynomial(square, kTerms), square, f), f);
+    const V near_one = NegMulAdd(s, NegMulAdd(polynomial<kTerms>(square), square, f), f);
     return MulAdd(x.exponent, splat(C::kLn2High), MulAdd(x.exponent, splat(C::kLn2Low), near_one));
   }
 };

@@ -140,12 +140,12 @@ class Functions : Elementary<T> {
     } else if constexpr (std::is_same_v<T, float>) {
       const V near = E::clamp(x, -F::kErfLimit, F::kErfLimit);
       const V square = Mul(near, near);
-      const V above = Mul(near, E::polynomial(square, F::kErfAbove));
-      return E::clamp(Div(above, E::polynomial(square, F::kErfBelow)), -1, 1);
+      const V above = Mul(near, E::template polynomial<F::kErfAbove>(square));
+      return E::clamp(Div(above, E::template polynomial<F::kErfBelow>(square)), -1, 1);
     } else {
       // 1 - exp(log(erfc(x))) needs no cases: it neither cancels near 0 nor overshoots 1.
       const V size = at_most(splat(F::kErfLimit), Abs(x));
-      return CopySign(E::exp_less_one(Mul(size, E::polynomial(size, F::kLogErfc))), x);
+      return CopySign(E::exp_less_one(Mul(size, E::template polynomial<F::kLogErfc>(size))), x);
     }
   }
 
@@ -165,7 +165,7 @@ class Functions : Elementary<T> {
     // Past pi / 8, the angle is measured from the diagonal.
     const Lanes is_far = Gt(rise, Mul(run, splat(std::numbers::sqrt2_v<T> - 1)));
     const V slope = Div(IfThenElse(is_far, Sub(rise, run), rise), IfThenElse(is_far, both, run));
-    V angle = Add(odd_series(slope, kTerms), IfThenElseZero(is_far, splat(kPi / 4)));
+    V angle = Add(odd_series<kTerms>(slope), IfThenElseZero(is_far, splat(kPi / 4)));
     angle = IfThenElse(is_steep, Sub(splat(kPi / 2), angle), angle);
     angle = IfThenElse(Lt(x, splat<T>(0)), Sub(splat(kPi), angle), angle);
     return {CopySign(angle, y), is_positive_normal(both)};
@@ -177,7 +177,7 @@ class Functions : Elementary<T> {
     const V low = MulAdd(y, log.low, MulSub(y, log.high, high));
     const auto parts = E::split(high);
     const V rest = Add(parts.rest, low);
-    const V near_one = MulAdd(E::polynomial(rest, Constants<T>::kExp), rest, splat<T>(1));
+    const V near_one = MulAdd(E::template polynomial<Constants<T>::kExp>(rest), rest, splat<T>(1));
     const V size = Mul(near_one, E::power_of_two(parts.rounded));
 
     const V half = Mul(y, splat<T>(0.5));
@@ -208,10 +208,10 @@ class Functions : Elementary<T> {
   }
 
   /// x + terms[0] x^3 + terms[1] x^5 + ...
-  template <std::size_t N>
-  static HWY_INLINE V odd_series(V x, const std::array<T, N>& terms) {
+  template <std::array kTerms>
+  static HWY_INLINE V odd_series(V x) {
     const V square = Mul(x, x);
-    return MulAdd(Mul(x, square), E::polynomial(square, terms), x);
+    return MulAdd(Mul(x, square), E::template polynomial<kTerms>(square), x);
   }
 
   /// sin(x + quarters * pi / 2), for x of at least zero.
@@ -229,8 +229,8 @@ class Functions : Elementary<T> {
     }
     const Lanes is_odd =
         RebindMask(kFull<T>, TestBit(E::bits(rounded), splat<typename E::Bits>(1)));
-    const V size =
-        IfThenElse(is_odd, E::polynomial(Mul(rest, rest), kCosine), odd_series(rest, kSine));
+    const V size = IfThenElse(is_odd, E::template polynomial<kCosine>(Mul(rest, rest)),
+                              odd_series<kSine>(rest));
     const V sign = And(E::real(ShiftLeft<kSignBit - 1>(E::bits(rounded))), SignBit(kFull<T>));
     return {Xor(size, sign), Lt(x, splat(F::kLargestAngle))};
   }
@@ -255,7 +255,8 @@ class Functions : Elementary<T> {
     const V lost = Mul(remainder, Add(Sub(one, s), square));
     const Sum head = exact_sum(Mul(parts.exponent, splat(C::kLn2High)), Add(s, s));
     const V least = MulAdd(parts.exponent, splat(C::kLn2Low), Add(lost, head.low));
-    return exact_sum(head.high, MulAdd(Mul(s, square), E::polynomial(square, kTerms), least));
+    return exact_sum(head.high,
+                     MulAdd(Mul(s, square), E::template polynomial<kTerms>(square), least));
   }
 };
 

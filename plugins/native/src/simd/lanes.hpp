@@ -53,14 +53,19 @@ HWY_INLINE Vector<T> load(const T* source) {
   return LoadU(kFull<T>, source);
 }
 
-/// For a vector with several uses, which GCC would otherwise load again for each.
-template <class T>
-HWY_INLINE Vector<T> load_once(const T* source) {
-  Vector<T> vector = load(source);
+/// The vector, in a register, with nothing known of where it came from.
+template <class V>
+HWY_INLINE V in_register(V vector) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
   asm("" : "+v"(vector.raw));
 #endif
   return vector;
+}
+
+/// For a vector with several uses, which GCC would otherwise load again for each.
+template <class T>
+HWY_INLINE Vector<T> load_once(const T* source) {
+  return in_register(load(source));
 }
 
 template <class T>
