@@ -36,3 +36,4 @@ target_link_options(graft_core PRIVATE "LINKER:-z,defs")
 set_target_properties(graft_core PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
+graft_keep_small(graft_core "src/(config|loader)/|src/runtime")

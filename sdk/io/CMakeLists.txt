@@ -13,3 +13,4 @@ graft_add_library(io SHARED
 target_link_libraries(graft_io
   PUBLIC graft::core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+graft_keep_small(graft_io "safetensors|npy")

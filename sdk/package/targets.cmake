@@ -41,3 +41,13 @@ function(graft_install_program target)
     install(TARGETS ${target} COMPONENT runtime)
   endif()
 endfunction()
+
+# graft_keep_small(TARGET REGEX) optimises the matching sources for size, which halves them. It is for
+# code that every application loads, and that runs once for a file, a plugin or a program.
+function(graft_keep_small target regex)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX ${regex})
+  set_source_files_properties(${sources} PROPERTIES
+    COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>
+    SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
