@@ -272,11 +272,5 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
                     &simulation().launches);
   });
 }
-
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
-                                void** parameters) {
-  return cudaLaunchKernel(function, config->gridDim, config->blockDim, parameters,
-                          config->dynamicSmemBytes, config->stream);
-}
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -132,7 +132,7 @@ class Parser {
       for (next(); peek() != ";" && peek() != "<"; accept(",")) {
         registers_.back()[next()] = module_.register_count++;
       }
-    } else if (!peek().starts_with('.') && !peek().starts_with("griddepcontrol")) {
+    } else if (!peek().starts_with('.')) {
       module_.code.push_back(instruction());
     }
     skip_past(";");
