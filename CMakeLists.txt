@@ -2,10 +2,12 @@ cmake_minimum_required(VERSION 4.4)
 project(graft VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Runs and trains neural networks on backends loaded at run time")
 
-# Cross compilers come a release later.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
-    AND NOT CMAKE_CROSSCOMPILING)
-  message(FATAL_ERROR "Graft needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is "
+set(oldest_gcc 16)
+if(CMAKE_CROSSCOMPILING)
+  set(oldest_gcc 15) # Cross compilers come a release later.
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS oldest_gcc)
+  message(FATAL_ERROR "Graft needs GCC ${oldest_gcc} or later, but ${CMAKE_CXX_COMPILER} is "
     "${CMAKE_CXX_COMPILER_VERSION}. docs/installing.md says where to get one.")
 endif()
 

@@ -12,7 +12,7 @@ namespace {
 
 #ifdef __AVX512F__
 constexpr std::size_t kVectorBytes = 64;
-#elif defined(__AVX__)
+#elifdef __AVX__
 constexpr std::size_t kVectorBytes = 32;
 #else
 constexpr std::size_t kVectorBytes = 16;

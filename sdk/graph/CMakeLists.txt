@@ -75,4 +75,4 @@ target_compile_options(graft_graph PRIVATE -fno-semantic-interposition)
 target_link_options(graft_graph PRIVATE LINKER:-Bsymbolic-functions)
 # No loop here gains from being unrolled or vectorised, and every application loads this code.
 target_compile_options(graft_graph PRIVATE $<$<CONFIG:Release>:-O2>)
-graft_keep_small(graft_graph "src/compiler/|explain|print")
+graft_keep_small(graft_graph "^src/(compiler/|explain|transforms/print)")

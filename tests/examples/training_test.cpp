@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Images, "graft-mnist, killed at any moment, resumes to the same
        run("timeout -s KILL " + std::to_string(time) + "e-3 " + whole + "broken") != 0;
        time += time / 4) {
     CAPTURE(text("err"));
-    REQUIRE(text("err").find("broken:") == std::string::npos);
+    REQUIRE(!text("err").contains("broken:"));
     REQUIRE(++kills < 35);
   }
   CHECK(kills > 0);

@@ -15,6 +15,7 @@ if ! command -v dpkg-shlibdeps >/dev/null; then
 fi
 cpack --config "$BUILD/CPackConfig.cmake" -B "$scratch" -G DEB
 expect_in "$(dpkg-deb --field graft_*.deb Depends)" libboost-program-options
+expect_in "$(dpkg-deb --field graft_*.deb Depends)" "libstdc++6 (>= 16)"
 expect_not_in "$(dpkg-deb --field graft_*.deb Depends)" "graft ("
 for package in graft-dev_*.deb graft-plugin-reference_*.deb; do
   expect_in "$(dpkg-deb --field "$package" Depends)" "graft (= "

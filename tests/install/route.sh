@@ -7,7 +7,7 @@ scratch=$(realpath "$(mktemp -d)")
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 chmod 755 "$scratch"
 cd "$scratch"
-export CCACHE_BASEDIR=$scratch
+export CCACHE_BASEDIR=$scratch CCACHE_SLOPPINESS=pch_defines,time_macros
 
 fail() {
   echo "FAILED: $*" >&2

@@ -52,7 +52,7 @@ bool blames_fork(const Work& work) {
   try {
     work();
   } catch (const Exception& error) {
-    return std::string_view(error.what()).find("called fork") != std::string_view::npos;
+    return std::string_view(error.what()).contains("called fork");
   }
   return false;
 }

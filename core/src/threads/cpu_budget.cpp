@@ -40,7 +40,7 @@ std::size_t cgroup_quota(const std::filesystem::path& root) {
   std::string path;
   while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, path)) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
+    if (!controllers.empty() && !("," + controllers + ",").contains(",cpu,")) {
       continue;
     }
     std::filesystem::path group = root / "sys/fs/cgroup" / controllers;

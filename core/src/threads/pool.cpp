@@ -26,7 +26,7 @@ bool relax(int& turns) {
   ++turns;
 #ifdef __x86_64__
   __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elifdef __aarch64__
   asm volatile("yield");
 #endif
   return false;

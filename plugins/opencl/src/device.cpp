@@ -56,7 +56,7 @@ Device read_device(cl_platform_id platform, cl_device_id id) {
   device.largest_group = number_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   device.largest_allocation = number_of<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device.alignment = number_of<cl_uint>(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
-  device.has_float64 = text_of(id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
+  device.has_float64 = text_of(id, CL_DEVICE_EXTENSIONS).contains("cl_khr_fp64");
   device.rounds_division = (number_of<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device.obstacle = obstacle_of(device);

@@ -70,7 +70,7 @@ class Supervisor {
       throw Error(fmt::format("while loading, {} {}", options_.plugin, accident.description));
     }
     std::string detail = "it " + accident.description;
-    if (current_->name.find("page_") != std::string::npos && !accident.hung) {
+    if (current_->name.contains("page_") && !accident.hung) {
       detail += "; the operands touch a protected page, so it may have gone past an end";
     }
     record(Status::failed, detail);

@@ -25,7 +25,7 @@ constexpr double kLongestTimeout = 86400;
 /// One word for a POSIX shell.
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/._-+,").find(c) != std::string_view::npos;
+    return std::isalnum(c) != 0 || std::string_view("/._-+,").contains(c);
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string quoted = "'";

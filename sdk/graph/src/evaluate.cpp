@@ -15,7 +15,8 @@ namespace {
 struct Evaluations {
   // A larger program's work dwarfs its compilation, and it would hold on to its memory unasked.
   static constexpr std::size_t kLargestArena = std::size_t{1} << 20;
-  static constexpr std::size_t kLongestKey = std::size_t{1} << 16;
+  // Room for a piece of a long graph, with its inputs.
+  static constexpr std::size_t kMostNodes = 3000;
 
   ProgramCache<Program> programs{64};
 };
@@ -50,7 +51,7 @@ Arrays evaluate_whole(const Runtime& runtime, const Arrays& order, const Arrays&
   if (!program) {
     program = std::make_shared<const Program>(program_of(runtime, order, lazy));
     if (program->arena_bytes() <= Evaluations::kLargestArena &&
-        key.size() <= Evaluations::kLongestKey) {
+        order.size() <= Evaluations::kMostNodes) {
       cache.insert(std::move(key), program);
     }
   }

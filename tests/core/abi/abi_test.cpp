@@ -34,7 +34,7 @@ TEST_CASE("every number and struct in the headers has a pin") {
          ++match) {
       const std::string name = match->str(1) + match->str(2);
       CAPTURE(name);
-      CHECK(pins.find("(" + name + ",") != std::string::npos);
+      CHECK(pins.contains("(" + name + ","));
       ++count;
     }
   }

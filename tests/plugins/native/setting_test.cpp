@@ -23,7 +23,7 @@ TEST_CASE("the widest instruction set is the default") {
   } else if (static_cast<int>(__builtin_cpu_supports("avx2")) != 0) {
     CHECK(device_name({}).ends_with(" (avx2)"));
   }
-#elif defined(__aarch64__)
+#elifdef __aarch64__
   CHECK(device_name({}).ends_with(" (neon)"));
 #endif
 }

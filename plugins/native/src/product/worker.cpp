@@ -47,7 +47,7 @@ Worker::Worker(const ProductPlan& plan, std::byte* slot)
       mapping_(plan.mapping),
       blocking_(plan.blocking),
       floats_(*plan.floats),
-      tables_(*new(slot) Tables),
+      tables_(*new (slot) Tables),
       packer_(mapping_, blocking_, floats_),
       packed_a_(slot + sizeof(Tables)),
       packed_b_(packed_a_ + packed_a_bytes(plan)) {

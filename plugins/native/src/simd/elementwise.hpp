@@ -58,9 +58,9 @@ HWY_INLINE Vector<T> load_argument(const T* argument, Index i, Index count) {
 template <class Operation, unsigned kSingles, class T>
 HWY_INLINE Vector<T> evaluate(const std::array<const T*, 3>& arguments, Index i, Index count) {
   constexpr int kArity = Operation::kArity;
-  const auto a = load_argument < (kSingles & 1) != 0 > (arguments[0], i, count);
-  const auto b = kArity > 1 ? load_argument < (kSingles & 2) != 0 > (arguments[1], i, count) : a;
-  const auto c = kArity > 2 ? load_argument < (kSingles & 4) != 0 > (arguments[2], i, count) : a;
+  const auto a = load_argument<(kSingles & 1) != 0>(arguments[0], i, count);
+  const auto b = kArity > 1 ? load_argument<(kSingles & 2) != 0>(arguments[1], i, count) : a;
+  const auto c = kArity > 2 ? load_argument<(kSingles & 4) != 0>(arguments[2], i, count) : a;
   return Operation::apply(a, b, c);
 }
 

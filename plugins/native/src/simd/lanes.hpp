@@ -231,11 +231,10 @@ inline constexpr bool kScales = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX3;
 template <class V>
 HWY_INLINE V scaled(V x, [[maybe_unused]] V exponent) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  // GCC 12 takes the unmasked forms' undefined lanes for uninitialised ones.
   if constexpr (sizeof(TFromD<DFromV<V>>) == 4) {
-    x.raw = _mm512_maskz_scalef_ps(0xffff, x.raw, exponent.raw);
+    x.raw = _mm512_scalef_ps(x.raw, exponent.raw);
   } else {
-    x.raw = _mm512_maskz_scalef_pd(0xff, x.raw, exponent.raw);
+    x.raw = _mm512_scalef_pd(x.raw, exponent.raw);
   }
 #endif
   return x;

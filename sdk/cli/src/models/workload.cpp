@@ -36,8 +36,7 @@ std::pair<std::string, std::string> assignment(const std::string& option, const 
 /// Such as 1,3,224,224 or 1x3x224x224, in brackets or not.
 Shape shape_in(const std::string& text) {
   std::string words = text;
-  std::erase_if(words,
-                [](char c) { return std::string_view("[]() ").find(c) != std::string_view::npos; });
+  std::erase_if(words, [](char c) { return std::string_view("[]() ").contains(c); });
   std::ranges::replace(words, 'x', ',');
   Shape shape;
   const char* const last = words.data() + words.size();

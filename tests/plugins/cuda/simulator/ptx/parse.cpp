@@ -12,7 +12,7 @@ using Kind = Instruction::Kind;
 using Scope = Variable::Scope;
 
 bool is_word(unsigned char letter) {
-  return std::isalnum(letter) != 0 || std::string_view("_$%.").find(letter) != std::string::npos;
+  return std::isalnum(letter) != 0 || std::string_view("_$%.").contains(letter);
 }
 
 std::vector<std::string> tokens_of(const std::string& text) {
@@ -232,8 +232,7 @@ class Parser {
   std::uint64_t number() {
     if (accept("-")) return 0 - number();
     const std::string& word = next();
-    const bool is_bits =
-        word.size() > 2 && std::string_view("fFdD").find(word[1]) != std::string::npos;
+    const bool is_bits = word.size() > 2 && std::string_view("fFdD").contains(word[1]);
     return is_bits ? std::stoull(word.substr(2), nullptr, 16) : std::stoull(word, nullptr, 0);
   }
 
