@@ -1,8 +1,8 @@
 // Teaches a network, whose shapes the compiler checks, which points lie in either of two circles.
-#include <cstdio>
 #include <graft/command_line.hpp>
 #include <graft/nn.hpp>
 #include <graft/nn/typed.hpp>
+#include <print>
 
 namespace {
 
@@ -65,7 +65,7 @@ int train(graft::CommandLine& line) {
   } else {
     std::puts(to_string(network).c_str());
     draw(runtime, network);
-    std::printf("Test accuracy %.1f%%.\n", 100 * accuracy);
+    std::println("Test accuracy {:.1f}%.", 100 * accuracy);
   }
   return 0;
 }

@@ -1,9 +1,9 @@
 // Fine-tunes an imported classifier of 28 x 28 images, such as the ONNX model zoo's of handwritten
 // digits, to tell Fashion-MNIST's ten kinds of clothing apart.
-#include <cstdio>
 #include <graft/command_line.hpp>
 #include <graft/nn.hpp>
 #include <graft/onnx.hpp>
+#include <print>
 
 #include "../mnist/data.hpp"
 
@@ -54,7 +54,7 @@ int fine_tune(CommandLine& line) {
   if (line.json()) {
     print_json({{"accuracy_before", before}, {"test_accuracy", after}});
   } else {
-    std::printf("Test accuracy %.2f%%, from %.2f%% as imported.\n", 100 * after, 100 * before);
+    std::println("Test accuracy {:.2f}%, from {:.2f}% as imported.", 100 * after, 100 * before);
   }
   return 0;
 }

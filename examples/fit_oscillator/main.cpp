@@ -1,6 +1,7 @@
 // Finds a spring's stiffness and damping from its motion, by differentiating a simulation of it.
-#include <cstdio>
 #include <graft/scalar.hpp>
+#include <iostream>
+#include <print>
 
 namespace {
 
@@ -37,8 +38,8 @@ int main() try {
     guess[0] -= 2 * gradient[0];
     guess[1] -= 2 * gradient[1];
   }
-  std::printf("stiffness %.3f, damping %.3f\n", guess[0], guess[1]);
+  std::println("stiffness {:.3f}, damping {:.3f}", guess[0], guess[1]);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
+  std::cerr << error.what() << '\n';
   return 1;
 }

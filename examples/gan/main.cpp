@@ -3,9 +3,9 @@
 // apart.
 #include <png.h>
 
-#include <cstdio>
 #include <graft/command_line.hpp>
 #include <graft/nn.hpp>
+#include <print>
 
 #include "../mnist/data.hpp"
 
@@ -97,7 +97,8 @@ int train(graft::CommandLine& line) {
   if (line.json()) {
     graft::print_json({{"critic_loss", loss}, {"output", output.string()}});
   } else {
-    std::printf("Wrote %s. The critic's loss in the last epoch was %.3f.\n", output.c_str(), loss);
+    std::println("Wrote {}. The critic's loss in the last epoch was {:.3f}.", output.string(),
+                 loss);
   }
   return 0;
 }

@@ -1,7 +1,7 @@
 // k-means, written once against Array. The config decides which backends run it.
-#include <cstdio>
 #include <graft/command_line.hpp>
 #include <graft/graph.hpp>
+#include <print>
 
 namespace {
 
@@ -45,7 +45,7 @@ int cluster(CommandLine& line) {
   if (line.json()) {
     print_json({{"spread", spread}});
   } else {
-    std::printf("The mean squared distance to a centre is %.3f.\n", spread);
+    std::println("The mean squared distance to a centre is {:.3f}.", spread);
   }
   return 0;
 }

@@ -1,8 +1,8 @@
 // Trains a CNN on Fashion-MNIST, on whichever backends the config names. Under mpirun, with mpi
 // among them, the processes share each batch.
 #include <cmath>
-#include <cstdio>
 #include <graft/command_line.hpp>
+#include <print>
 
 #include "data.hpp"
 #include "network.hpp"
@@ -17,9 +17,10 @@ void print_results(double accuracy, const nn::EpochReport& total, bool json) {
     graft::print_json(
         {{"test_accuracy", accuracy}, {"samples_per_second", rate}, {"loss", total.loss}});
   } else if (total.examples > 0) {
-    std::printf("Test accuracy %.2f%%, trained at %.0f samples a second.\n", 100 * accuracy, rate);
+    std::println("Test accuracy {:.2f}%, trained at {:.0f} samples a second.", 100 * accuracy,
+                 rate);
   } else {
-    std::printf("Test accuracy %.2f%%. The checkpoint has had these epochs.\n", 100 * accuracy);
+    std::println("Test accuracy {:.2f}%. The checkpoint has had these epochs.", 100 * accuracy);
   }
 }
 
@@ -53,7 +54,7 @@ int train(graft::CommandLine& line) {
     if (checkpoint) checkpoint->save();
     if (!trainer.leads()) continue;
     accuracy = nn::accuracy(runtime, trainer.network(), test);
-    std::fprintf(stderr, "%s  loss %.4f  test accuracy %.2f%%\n", title.c_str(), epoch.loss,
+    std::println(stderr, "{}  loss {:.4f}  test accuracy {:.2f}%", title, epoch.loss,
                  100 * *accuracy);
   }
   if (!trainer.leads()) return 0;

@@ -1,6 +1,6 @@
 // Trains an LSTM to predict each next character of a text, and prints what it then writes itself.
-#include <cstdio>
 #include <graft/command_line.hpp>
+#include <print>
 
 #include "network.hpp"
 #include "text.hpp"
@@ -61,8 +61,7 @@ int train(graft::CommandLine& line) {
     const std::string written = sample(runtime, network, text, length);
     const std::int64_t epoch = trainer.position().epochs;
     if (!line.json()) {
-      std::printf("--- epoch %ld: %.3f nats a character, held out\n%s\n\n", epoch, loss,
-                  written.c_str());
+      std::println("--- epoch {}: {:.3f} nats a character, held out\n{}\n", epoch, loss, written);
     } else if (last) {
       graft::print_json({{"epochs", epoch}, {"held_out_loss", loss}, {"sample", written}});
     }

@@ -13,7 +13,7 @@ namespace {
 
 Tensor counting(const Shape& shape) {
   Ints values(element_count(shape));
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   return Tensor::from<int>(shape, values);
 }
 

@@ -25,7 +25,7 @@ struct ArgsortKernel : plugin::Implements<Argsort> {
       const auto element = [&](std::int64_t i) {
         return load(x.dtype, call.data<const void>(0), start + i * x.strides[axis]);
       };
-      std::iota(order.begin(), order.end(), 0);
+      std::ranges::iota(order, 0);
       std::ranges::sort(order, [&](std::int64_t i, std::int64_t j) {
         const Number a = element(i);
         const Number b = element(j);

@@ -84,7 +84,7 @@ std::optional<Real> apply(Opcode opcode, DType dtype, const std::array<Real, 3>&
 Tensor mapped(const detail::Elementwise& operation, const Array& y, std::span<const Reals> inputs) {
   Reals result(y.size());
   if (operation.opcode == Opcode::index) {
-    std::iota(result.begin(), result.end(), 0);
+    std::ranges::iota(result, 0);
   } else if (operation.opcode == Opcode::constant) {
     const graft_immediate value = operation.immediate;
     std::ranges::fill(result, is_float(y.dtype()) ? value.real : static_cast<Real>(value.integer));

@@ -121,7 +121,7 @@ static graft_status create(const graft_host* host, const graft_backend** out,
 }
 
 const graft_plugin* graft_plugin_entry(void) {
-  static const char* const keys[] = {"cut", NULL};
+  static const char* const keys[] = {"cut", nullptr};
   static const graft_plugin plugin = {0, GRAFT_ABI_VERSION, "resized", "1", create, keys};
   static void* room[kRoom / sizeof(void*)];
   return resize((void*)room, &plugin, sizeof plugin, offsetof(graft_plugin, setting_keys), 0);

@@ -26,7 +26,7 @@ static graft_status create(const graft_host* host, const graft_backend** backend
     *error = (graft_message){"no card is fitted"};
     return GRAFT_UNAVAILABLE;
   }
-  *backend = has(FAULT_NO_BACKEND) ? NULL : &empty;
+  *backend = has(FAULT_NO_BACKEND) ? nullptr : &empty;
   return GRAFT_OK;
 }
 
@@ -34,5 +34,5 @@ const graft_plugin* graft_plugin_entry(void) {
   static graft_plugin table = {.name = "faulty", .version = "1", .create = create};
   table.size = has(FAULT_SHORT_TABLE) ? offsetof(graft_plugin, create) : sizeof(graft_plugin);
   table.abi_version = has(FAULT_NEWER_ABI) ? GRAFT_ABI_VERSION + 1 : GRAFT_ABI_VERSION;
-  return has(FAULT_NO_TABLE) ? NULL : &table;
+  return has(FAULT_NO_TABLE) ? nullptr : &table;
 }

@@ -92,7 +92,7 @@ TEST_CASE_METHOD(Simulated, "transfers of any size arrive whole, however many ar
   // Less than a half of the staging memory, exactly one, and several with a remainder.
   for (const std::int64_t count : {3, 1 << 20, 700'001, 3'200'003, 5}) {
     Floats values(count);
-    std::iota(values.begin(), values.end(), transfers.size());
+    std::ranges::iota(values, transfers.size());
     const Tensor tensor = Tensor::from<float>({count}, values);
     // Makes the host's copy stale.
     swap(tensor.slice(0, {0, 1}), tensor.slice(0, {1, 2}));

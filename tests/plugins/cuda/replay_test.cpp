@@ -12,7 +12,7 @@ using namespace graft::test;
 TEST_CASE_METHOD(Simulated, "a replay copies many tensors, of any size and alignment") {
   const Runtime runtime(alone());
   std::vector<std::uint8_t> bytes(20'000);
-  std::iota(bytes.begin(), bytes.end(), 0);
+  std::ranges::iota(bytes, 0);
   const Tensor source = Tensor::from<std::uint8_t>({20'000}, bytes);
   std::vector<Tensor> stand_ins;
   std::vector<Tensor> inputs;
@@ -28,7 +28,7 @@ TEST_CASE_METHOD(Simulated, "a replay copies many tensors, of any size and align
                       stand_ins);
   const auto list_of = [](const std::vector<Tensor>& tensors) {
     std::vector<const Tensor*> list(tensors.size());
-    std::iota(list.begin(), list.end(), tensors.data());
+    std::ranges::iota(list, tensors.data());
     return list;
   };
   recording.replay(list_of(inputs), list_of(outputs));

@@ -177,7 +177,7 @@ TEST_CASE("threads that call with new sizes share one compile, and keep their ow
     int right = 0;
     for (std::int64_t size = first; size < first + 20; ++size) {
       Floats values(size);
-      std::iota(values.begin(), values.end(), first);
+      std::ranges::iota(values, first);
       const Tensor y = rectified(runtime, Tensor::from<float>({size}, values));
       right += y.to_vector<float>() == values ? 1 : 0;
     }

@@ -28,7 +28,7 @@ TEST_CASE("top_k picks what a stable sort puts first, at any length") {
       return std::isnan(row[i]) ? std::pair(1, 0.0F) : std::pair(0, row[i]);
     };
     Ints order(length);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) {
       return largest ? key(b) < key(a) : key(a) < key(b);
     });

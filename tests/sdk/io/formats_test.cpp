@@ -19,7 +19,7 @@ std::filesystem::path fixture(const std::string& name) { return GRAFT_FIXTURES "
 /// 0 to 23, or for bools their parity.
 Tensor counting(DType dtype) {
   std::vector<std::int32_t> values(24);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   for (std::int32_t& value : values) {
     if (dtype == DType::boolean) value %= 2;
   }

@@ -93,7 +93,7 @@ TEST_CASE("targets never broadcast against outputs") {
 
 TEST_CASE("a shuffled pass has each example once, with its own target") {
   std::vector<int> numbers(10);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   const nn::Dataset data(Tensor::from<int>({10, 1}, numbers), Tensor::from<int>({10}, numbers));
   std::vector<int> seen;
   for (const nn::Batch& batch : data.shuffled(4, 1)) {

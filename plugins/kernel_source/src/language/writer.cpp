@@ -62,7 +62,7 @@ DEVICE {name} {name}_at(GLOBAL const Index* table, Index rest) {{
 std::vector<std::int64_t> divisor_entries(std::int64_t divisor) {
   if (static_cast<double>(divisor) > kNarrowLimit) return {divisor, 0, 0};
   // Granlund and Montgomery's division by an invariant integer.
-  const auto shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(divisor - 1)));
+  const int shift = std::bit_width(static_cast<std::uint64_t>(divisor - 1));
   return {divisor, (((std::int64_t{1} << shift) - divisor) << 32) / divisor + 1, shift};
 }
 

@@ -27,7 +27,7 @@ std::vector<Layout> in_rows(const Problem<Argsort>& problem) {
 const Ranked* sorted(std::span<Ranked> items, Ranked* spare) {
   const auto [least, greatest] = std::ranges::minmax(items, {}, &Ranked::key);
   const auto first = static_cast<std::uint64_t>(least.key);
-  const auto bits = static_cast<int>(std::bit_width(greatest.key - first));
+  const auto bits = std::bit_width(greatest.key - first);
   for (int shift = 0; shift < bits; shift += 8) {
     const auto digit = [&](const Ranked& item) { return (item.key - first) >> shift & 255; };
     std::array<Index, 256> places{};

@@ -152,7 +152,7 @@ std::optional<AnyProblem> in_place_problem(const Plan& plan, const Step& step, s
 void reuse_in_place(Plan& plan) {
   std::vector<std::size_t> last = last_uses(plan);
   std::vector<std::size_t> renamed(plan.buffers.size());
-  std::iota(renamed.begin(), renamed.end(), 0);
+  std::ranges::iota(renamed, 0);
   for (std::size_t now = 0; now < plan.steps.size(); ++now) {
     Step& step = plan.steps[now];
     for (Location& operand : step.operands) {

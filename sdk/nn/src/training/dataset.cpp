@@ -64,7 +64,7 @@ Batches Dataset::shuffled(std::int64_t batch_size, std::uint64_t seed) const {
 Batches::Batches(Batch all, std::int64_t batch_size)
     : all_(std::move(all)), order_(all_.inputs.extent(0)), batch_size_(batch_size) {
   if (batch_size < 1) throw Error("a batch needs at least one example");
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
 }
 
 void Batches::skip(std::int64_t count) {

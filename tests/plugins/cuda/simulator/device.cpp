@@ -1,5 +1,7 @@
 #include "device.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <cstdio>
 
@@ -31,7 +33,7 @@ int& current_device() {
 
 void expect(bool condition, const char* rule) {
   if (condition) return;
-  std::fprintf(stderr, "simulated CUDA: %s\n", rule);
+  fmt::print(stderr, "simulated CUDA: {}\n", rule);
   throw Refusal{cudaErrorInvalidValue};
 }
 
@@ -45,7 +47,7 @@ cudaError_t entered(const std::function<void()>& body) {
   } catch (const Refusal& refusal) {
     return refusal.status;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "simulated CUDA: %s\n", error.what());
+    fmt::print(stderr, "simulated CUDA: {}\n", error.what());
     simulation().fault = cudaErrorIllegalAddress;
   }
   return simulation().fault;
