@@ -3,6 +3,8 @@ find_package(Catch2 REQUIRED)
 add_library(graft_test_support STATIC support/main.cpp)
 target_include_directories(graft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(graft_test_support PUBLIC Catch2::Catch2)
+# Catch2 names its tests with __COUNTER__.
+target_compile_options(graft_test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 target_compile_definitions(graft_test_support PUBLIC
   GRAFT_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
   GRAFT_TEST_PLUGIN_DIR="${PROJECT_BINARY_DIR}/test-plugins")
