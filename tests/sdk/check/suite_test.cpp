@@ -210,7 +210,9 @@ TEST_CASE("another plugin can give the expected values, and what it declines is 
   CHECK(summary.count(Status::skipped) > 0);
 }
 
-TEST_CASE("the reference takes every case, each capability has some, and no two share a name") {
+// Hidden, so that CTest can run it apart: under the sanitizers it would take ten minutes.
+TEST_CASE("the reference takes every case, each capability has some, and no two share a name",
+          "[.whole]") {
   const check::Summary summary = check::run({.plugin = "reference"});
   CHECK(summary.count(Status::passed) == summary.outcomes.size());
   for (const graft::CapabilityInfo& capability : graft::catalogue()) {
